@@ -1,0 +1,22 @@
+"""Spirula compiles, optimizes, checks and runs GPU shaders and compute kernels.
+
+The public names load on first use, so that each command pays only for what it runs.
+"""
+
+from spirula.errors import Error
+
+__all__ = ["Error", "gluon", "llvm"]
+__version__ = "0.1.0"
+
+_SUBPACKAGES = ("gluon", "ir", "llvm", "qptr")
+_HOMES: dict[str, str] = {}
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    if name in _SUBPACKAGES:
+        return import_module(f"spirula.{name}")
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'spirula' has no attribute {name!r}")

@@ -1,0 +1,5 @@
+import sys
+
+from spirula.cli.main import main
+
+sys.exit(main())

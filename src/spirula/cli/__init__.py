@@ -1,0 +1,1 @@
+"""Arguments, files, progress and exit codes. No compiler logic."""
