@@ -1,0 +1,1 @@
+"""The optimizer: one simplifying builder, the passes and the recipes."""
