@@ -15,7 +15,7 @@ HEADER_WORDS: Final = 5
 
 FIRST_VERSION: Final = 0x10000
 LAST_VERSION: Final = 0x10600
-# The least that SPIR-V promises. Tables are indexed by id, so this also limits what a header can make us allocate.
+# The least that SPIR-V promises. Tables are indexed by id, so it also limits what a header can allocate.
 MAX_ID_BOUND: Final = 0x3FFFFF
 
 _LITTLE_MAGIC: Final = b"\x03\x02\x23\x07"
