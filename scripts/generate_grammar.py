@@ -9,7 +9,9 @@ import sys
 from pathlib import Path
 
 OUTPUT = Path(__file__).resolve().parent.parent / "src/spirula/ir"
-HEADER = '"""{}\n\nMade by scripts/generate_grammar.py from the Khronos Group\'s SPIR-V grammars (MIT licence).\n"""\n\n'
+HEADER = (
+    '"""{}\n\nMade by scripts/generate_grammar.py from the Khronos Group\'s SPIR-V grammars (MIT licence).\n"""\n\n'
+)
 
 # The name that OpExtInstImport gives (a version may follow it), and the grammar's file.
 EXTENDED_SETS = {
@@ -103,7 +105,7 @@ def grammar_source(core, extended):
             for entry in grammar["instructions"]
         )
         text += f"    {name!r}: (\n{block(rows, 8)}    ),\n"
-    text += "}\n\n# kind: whether it is a mask; value, name, parameter kinds, aliases, capabilities, extensions, first version\n"
+    text += "}\n\n# kind: is a mask; value, name, parameter kinds, aliases, capabilities, extensions, first version\n"
     text += "ENUMERATIONS: dict[str, tuple[bool, tuple[tuple[int, str, str, str, str, str, str], ...]]] = {\n"
     for name, is_mask, rows in kinds:
         text += f"    {name!r}: ({is_mask}, (\n{block(rows, 8)}    )),\n"
@@ -130,9 +132,7 @@ def enumeration_source(core):
     text = HEADER.format("SPIR-V's enumerants, as plain integers that compiled code can inline.")
     text += "from typing import Final\n"
     for name, _, rows in enumerations(core):
-        text += f"\n\nclass {name}:\n" + "".join(
-            f"    {identifier(row[1])}: Final = {row[0]}\n" for row in rows
-        )
+        text += f"\n\nclass {name}:\n" + "".join(f"    {identifier(row[1])}: Final = {row[0]}\n" for row in rows)
     return text
 
 

@@ -68,3 +68,33 @@ def _table() -> list[int]:
 
 
 EFFECTS: Final = _table()
+
+_DECLARING_CLASSES: Final = (
+    "Debug",
+    "Annotation",
+    "Mode-Setting",
+    "Type-Declaration",
+    "Constant-Creation",
+    "Graph",
+)
+_DECLARING_OPS: Final = (op.Extension, op.ExtInstImport, op.Function, op.FunctionParameter, op.FunctionEnd)
+_DECLARATIONS: Final = [False] * op.COUNT
+for _row in INSTRUCTIONS:
+    _DECLARATIONS[_row[0]] = _row[2] in _DECLARING_CLASSES or _row[0] in _DECLARING_OPS
+
+
+def is_declaration(opcode: int) -> bool:
+    """Whether the instruction never stands in a block."""
+    return _DECLARATIONS[opcode]
+
+
+def is_terminator(opcode: int) -> bool:
+    """Whether the instruction leaves the function."""
+    return (
+        op.Kill <= opcode <= op.Unreachable
+        or opcode == op.TerminateInvocation
+        or opcode == op.IgnoreIntersectionKHR
+        or opcode == op.TerminateRayKHR
+        or opcode == op.EmitMeshTasksEXT
+        or opcode == op.AbortKHR
+    )

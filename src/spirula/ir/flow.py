@@ -16,6 +16,9 @@ class Edge:
         self.target = target
         self.values = values
 
+    def is_like(self, other: Edge) -> bool:
+        return self.target is other.target and self.values == other.values
+
 
 @final
 class Block:
@@ -47,6 +50,7 @@ class Block:
         self.label: Label | None = None
         self.is_placed = False
         self.index = -1
+        self.weight = 0
 
     def add_parameter(self, parameter: Node) -> Node:
         assert parameter.op == op.Parameter

@@ -1410,7 +1410,7 @@ EXTENDED: dict[str, tuple[tuple[int, str, str], ...]] = {
     ),
 }
 
-# kind: whether it is a mask; value, name, parameter kinds, aliases, capabilities, extensions, first version
+# kind: is a mask; value, name, parameter kinds, aliases, capabilities, extensions, first version
 ENUMERATIONS: dict[str, tuple[bool, tuple[tuple[int, str, str, str, str, str, str], ...]]] = {
     'ImageOperands': (True, (
         (0, 'None', '', '', '', '', '1.0'),

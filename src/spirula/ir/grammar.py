@@ -73,9 +73,7 @@ class Signature:
         # The fewest and most operands, if every one is an id; such instructions take a short cut.
         self.only_ids = all(operand.form == ID for operand in self.operands)
         self.least = len([operand for operand in self.operands if operand.repeat == ONE])
-        self.most = (
-            UNBOUNDED if any(operand.repeat == MANY for operand in self.operands) else len(self.operands)
-        )
+        self.most = UNBOUNDED if any(operand.repeat == MANY for operand in self.operands) else len(self.operands)
 
 
 def parse_operands(spelling: str) -> list[Operand]:
@@ -137,3 +135,8 @@ def enumerant_name(kind: str, value: int) -> str:
         if row[0] == value:
             return row[1]
     return str(value)
+
+
+def is_known_extension(name: str) -> bool:
+    lists = [row[6] for row in INSTRUCTIONS] + [row[5] for _, rows in ENUMERATIONS.values() for row in rows]
+    return any(name in extensions.split() for extensions in lists)

@@ -143,9 +143,7 @@ class Module:
         return found
 
     def add_variable(self, pointer: Type, initializer: Node | None = None) -> Node:
-        variable = Node(
-            op.Variable, pointer, [] if initializer is None else [initializer], (pointer.storage,)
-        )
+        variable = Node(op.Variable, pointer, [] if initializer is None else [initializer], (pointer.storage,))
         self.globals.append(variable)
         return variable
 

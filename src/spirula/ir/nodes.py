@@ -85,9 +85,7 @@ class Node:
         self.decorations += (Decoration(kind, literals, member),)
 
     def undecorate(self, kind: int, member: int = WHOLE) -> None:
-        self.decorations = tuple(
-            [old for old in self.decorations if old.kind != kind or old.member != member]
-        )
+        self.decorations = tuple([old for old in self.decorations if old.kind != kind or old.member != member])
 
     def is_constant(self) -> bool:
         """Whether the value is known now. Specialization constants are not."""
@@ -183,6 +181,9 @@ class Region(Label):
         assert self._exit is not None, "the region is still being built"
         return self._exit
 
+    def parent(self) -> Region | None:
+        return None if self.owner is None else self.owner.region
+
     def end_with(self, exit: Exit) -> None:
         exit.region = self
         self._exit = exit
@@ -196,6 +197,15 @@ class Region(Label):
         node.region = self
         self.nodes.insert(index, node)
         return node
+
+    def adopt(self, nodes: list[Node], index: int) -> None:
+        """Insert nodes that stood in another region."""
+        for node in nodes:
+            node.region = self
+            if isinstance(node, Construct):
+                for result in node.end.parameters:
+                    result.region = self
+        self.nodes[index:index] = nodes
 
     def add_parameter(self, type: Type) -> Node:
         parameter = Node(op.Parameter, type, [])
@@ -278,9 +288,7 @@ class Function(Node):
         self.is_import = False
 
     def add_variable(self, pointer: Type, initializer: Node | None = None) -> Node:
-        variable = Node(
-            op.Variable, pointer, [] if initializer is None else [initializer], (pointer.storage,)
-        )
+        variable = Node(op.Variable, pointer, [] if initializer is None else [initializer], (pointer.storage,))
         variable.region = self.body
         self.variables.append(variable)
         return variable
@@ -293,6 +301,19 @@ class Function(Node):
                 if isinstance(node, Construct):
                     found.extend(node.regions)
         return found
+
+    def gather_exits(self) -> list[Region]:
+        """Fill in the `exits` of every label. Gives `regions()`."""
+        regions = self.regions()
+        for region in regions:
+            region.exits = []
+            if region.owner is not None:
+                region.owner.end.exits = []
+        for region in regions:
+            target = region.exit.target
+            if target is not None:
+                target.exits.append(region.exit)
+        return regions
 
     def nodes(self) -> list[Node]:
         """Every node and exit of every region."""
