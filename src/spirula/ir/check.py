@@ -285,9 +285,7 @@ class _Checker:
             raise self.fail(node, f"it gives {len(values)} values to {len(parameters)} parameters")
         for index in range(len(values)):
             if values[index].type is not parameters[index].type:
-                raise self.fail(
-                    node, f"value {index + 1} differs in type from the phi or result that it gives"
-                )
+                raise self.fail(node, f"value {index + 1} differs in type from the phi or result that it gives")
 
     def check_exit(self, function: Function, region: Region) -> None:
         exit: Exit | None = region._exit

@@ -86,8 +86,7 @@ def _type_fault(module: Module, type: Type) -> str:
     if opcode == op.TypeInt:
         is_usual = width == 32 or width == 64 or width == 16 or width == 8
         is_allowed = (
-            Capability.Int4TypeINTEL in capabilities
-            or Capability.ArbitraryPrecisionIntegersALTERA in capabilities
+            Capability.Int4TypeINTEL in capabilities or Capability.ArbitraryPrecisionIntegersALTERA in capabilities
         )
         if not (is_usual or (is_allowed and width)) or type.literals[1] > 1:
             return "an integer has 8, 16, 32 or 64 bits, and a signedness of 0 or 1"

@@ -138,9 +138,7 @@ def operation_fault(rule: int, node: Node, relaxed: bool) -> str:
         return ""
     if rule == CONVERT:
         source = args[0].type
-        return (
-            _bitcast_fault(type, source) if node.op == op.Bitcast else _convert_fault(node.op, type, source)
-        )
+        return _bitcast_fault(type, source) if node.op == op.Bitcast else _convert_fault(node.op, type, source)
     if rule == CONSTRUCT:
         return parts_fault(node, True)
     if rule == CALL:
@@ -173,9 +171,7 @@ def _rarer_fault(rule: int, node: Node, relaxed: bool) -> str:
         fits = _is_geometry(opcode, type, args)
     elif rule == PACKING:
         is_packing = opcode <= op.GlslPackDouble2x32
-        fits = (
-            _is_packed(opcode, type, args[0].type) if is_packing else _is_packed(opcode, args[0].type, type)
-        )
+        fits = _is_packed(opcode, type, args[0].type) if is_packing else _is_packed(opcode, args[0].type, type)
     elif rule == SPLITTING:
         fits = _is_split(opcode, type, args)
     else:
@@ -244,12 +240,7 @@ def _is_vector(type: Type) -> bool:
 
 def _is_composite(type: Type) -> bool:
     opcode = type.op
-    if (
-        opcode == op.TypeStruct
-        or opcode == op.TypeArray
-        or opcode == op.TypeVector
-        or opcode == op.TypeMatrix
-    ):
+    if opcode == op.TypeStruct or opcode == op.TypeArray or opcode == op.TypeVector or opcode == op.TypeMatrix:
         return True
     return type.element is not type and not type.is_pointer() and not type.is_handle()
 
@@ -328,11 +319,7 @@ def _comparison_fault(rule: int, type: Type, args: list[Node]) -> str:
     if rule == COMPARE_FLOATS:
         is_valid = _lane(operand).op == op.TypeFloat and _all_equal(args, operand)
         return "" if is_valid else "its operands must have one floating-point type"
-    return (
-        ""
-        if _is_integer_like(args[1].type, operand)
-        else "its operands must be integers of one width and size"
-    )
+    return "" if _is_integer_like(args[1].type, operand) else "its operands must be integers of one width and size"
 
 
 def _extract_fault(node: Node) -> str:
@@ -470,9 +457,7 @@ def _is_product(opcode: int, type: Type, left: Type, right: Type) -> bool:
     if opcode == op.VectorTimesScalar:
         return _is_vector(type) and left is type and right is type.element and right.op == op.TypeFloat
     if opcode == op.Dot:
-        return (
-            type.op == op.TypeFloat and _is_vector(left) and left.element is type and _is_equal(left, right)
-        )
+        return type.op == op.TypeFloat and _is_vector(left) and left.element is type and _is_equal(left, right)
     if type.scalar.op != op.TypeFloat or left.scalar is not type.scalar or right.scalar is not type.scalar:
         return False
     # A vector counts as a matrix of one row where it is on the left, and of one column on the right.
@@ -498,9 +483,7 @@ def _bits_fault(opcode: int, type: Type, args: list[Node]) -> str:
     if _lane(first).op != op.TypeInt:
         return "its operands must be integers"
     if opcode == op.BitCount:
-        return (
-            "" if _is_shaped(type, op.TypeInt, first) else "its result must be an integer for each component"
-        )
+        return "" if _is_shaped(type, op.TypeInt, first) else "its result must be an integer for each component"
     if op.IAddCarry <= opcode <= op.SMulExtended:
         is_valid = _is_pair(type, first) and type.member(1) is first and args[1].type is first
         return "" if is_valid else "its result must be a struct of two members with its operands' type"
@@ -557,17 +540,13 @@ def _memory_fault(node: Node, relaxed: bool) -> str:
     if opcode == op.CopyMemorySized:
         return "" if len(args) > 2 and args[2].type.op == op.TypeInt else "its size must be an integer"
     wanted = op.TypeInt if opcode == op.PtrDiff else op.TypeBool
-    return (
-        "" if type.op == wanted else "a comparison of pointers gives a boolean, and a difference an integer"
-    )
+    return "" if type.op == wanted else "a comparison of pointers gives a boolean, and a difference an integer"
 
 
 def _image_fault(opcode: int, type: Type, args: list[Node]) -> str:
     first = args[0].type
     if opcode == op.SampledImage:
-        fits = (
-            type.op == op.TypeSampledImage and first.op == op.TypeImage and args[1].type.op == op.TypeSampler
-        )
+        fits = type.op == op.TypeSampledImage and first.op == op.TypeImage and args[1].type.op == op.TypeSampler
         return "" if fits else "it makes a sampled image of an image and a sampler"
     if opcode == op.Image:
         fits = first.op == op.TypeSampledImage and first.element is type
