@@ -53,9 +53,7 @@ def validation_errors(data, environment="spv1.6"):
     """What spirv-val has against a binary; empty if it is valid."""
     command = [need_tool("spirv-val"), "--target-env", environment, "-"]
     result = subprocess.run(command, input=data, capture_output=True)
-    return (
-        "" if result.returncode == 0 else (result.stderr + result.stdout).decode(errors="replace") or "failed"
-    )
+    return "" if result.returncode == 0 else (result.stderr + result.stdout).decode(errors="replace") or "failed"
 
 
 def samples(*folders, every=1):

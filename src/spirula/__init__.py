@@ -5,11 +5,13 @@ The public names load on first use, so that each command pays only for what it r
 
 from spirula.errors import Error
 
-__all__ = ["Error", "gluon", "llvm"]
+__all__ = ["Error", "gluon", "llvm", "optimize_files"]
 __version__ = "0.1.0"
 
 _SUBPACKAGES = ("gluon", "ir", "llvm", "qptr")
-_HOMES: dict[str, str] = {}
+_HOMES: dict[str, str] = {
+    "optimize_files": "spirula.driver.batch",
+}
 
 
 def __getattr__(name: str) -> object:

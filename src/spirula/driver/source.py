@@ -8,7 +8,8 @@ from spirula.spirv import binary
 def spirv_bytes(data: bytes, path: str | None = None) -> bytes:
     """A binary as it is, or assembly assembled. `path` is only for messages.
 
-    Assembly gets the version of its `; Version:` comment, or else the lowest that has all that it uses.
+    Assembly gets the version of its `; Version:` comment, or the lowest that has all that it uses if that is
+    higher: the comment is often stale in a file that was edited.
     """
     if binary.is_binary(data):
         return data
@@ -26,14 +27,9 @@ def _assemble(data: bytes) -> bytes:
     if b"\0" in data[:64] and not is_utf16:
         raise Error("not SPIR-V: a binary starts with the magic number 0x07230203", place="word 0")
     text = files.decode_text(data)
-    result = assemble.assemble(text)
+    result = assemble.assemble(text, binary.LAST_VERSION)
     if len(result) == 4 * binary.HEADER_WORDS:
         raise Error("not SPIR-V: the file has no instructions" if data else "not SPIR-V: the file is empty")
-    if assemble.declared_version(text):
-        return result
-    try:
-        module = flat.decode(result)
-    except flat.UnknownGrammar:
-        return result
-    module.version = requirements.lowest_version(module)
+    module = flat.decode(result, keep_unknown=True)
+    module.version = max(assemble.declared_version(text) or 0, requirements.lowest_version(module))
     return flat.encode(module)

@@ -12,6 +12,7 @@ from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
 from spirula.ir.check_declarations import declaration_fault, variable_fault
 from spirula.ir.check_types import NO_RULE, RULES, operation_fault
+from spirula.ir.debug import is_extended, is_marker
 from spirula.ir.generated_enums import ExecutionModel, StorageClass
 from spirula.ir.grammar import signature_of
 from spirula.ir.module import Module
@@ -99,7 +100,7 @@ class _Checker:
                 raise self.fail(node, cause)
             pending.append(node.type)
             # Debug information may name what is gone.
-            if opcode != op.ExtInst and opcode != op.ExtInstWithForwardRefsKHR:
+            if not is_extended(node):
                 pending.extend(node.args)
 
     def check_function(self, function: Function) -> None:
@@ -188,7 +189,7 @@ class _Checker:
     def check_unseen_operands(self, node: Node) -> None:
         """The slow path: a declaration's first use, an operand that is no value, or a fault."""
         opcode = node.op
-        if op.DebugDeclare <= opcode <= op.DebugDefinition:
+        if is_marker(opcode):
             return
         for index, arg in enumerate(node.args):
             if arg.note is self.visible:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from spirula.ir import generated_opcodes as op
+from spirula.ir.floats import bits_of, float_of, is_nan
+from spirula.ir.generated_grammar import ENUMERATIONS
 from spirula.ir.grammar import enumerant_name, name_of
 from spirula.ir.module import Module
 from spirula.ir.nodes import Function, Location, Node, Type
@@ -27,6 +31,30 @@ def simple_type_text(type: Type) -> str | None:
         element = simple_type_text(type.element)
         return element and f"{element}x{type.count}"
     return None
+
+
+def scalar_text(type: Type, bits: int) -> str:
+    """`-1` is an i32, `1u` a u32 and `1.0` an f32; other numbers end in their type, as `1u64` does."""
+    if type.op == op.TypeBool:
+        return "true" if bits else "false"
+    name = simple_type_text(type) or ""
+    suffix = {"i32": "", "u32": "u", "f32": ""}.get(name, name)
+    if type.op != op.TypeFloat:
+        return f"{bits - (bits >> type.width - 1 << type.width) if type.signed else bits}{suffix}"
+    if name not in ("f16", "f32", "f64") or is_nan(bits, type.width):
+        return f"{name}(0x{bits:x})"
+    value = float_of(bits, type.width)
+    # The fewest digits that give these bits back.
+    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 18))
+    return f"{next(near for near in candidates if bits_of(near, type.width) == bits)}{suffix}"
+
+
+@cache
+def enumerant_text(kind: str, value: int) -> str:
+    """Like `enumerant_name`, and a mask as the names of its bits."""
+    is_mask = ENUMERATIONS[kind][0]
+    values = [1 << bit for bit in range(32) if value >> bit & 1] if is_mask and value else [value]
+    return "|".join(enumerant_name(kind, one) for one in values)
 
 
 def type_text(type: Type, depth: int = _DEEPEST_TYPE) -> str:

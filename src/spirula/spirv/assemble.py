@@ -12,6 +12,7 @@ from spirula.ir.grammar import Operand
 from spirula.ir.strings import words_of
 from spirula.spirv import binary, flat, numbers
 from spirula.spirv.flat import Instruction
+from spirula.spirv.requirements import NEVER_CORE, OPCODE, features_of
 
 # Registered for the SPIR-V Tools assembler. Ours writes the same, so that its output can replace that one's.
 GENERATOR = 7 << 16
@@ -34,12 +35,12 @@ def declared_version(text: str) -> int | None:
 
 def assemble(text: str, version: int | None = None, preserve_numeric_ids: bool = False) -> bytes:
     """`version` is the header's word; by default the one that the text declares, or else the newest."""
-    assembler = _Assembler(text, preserve_numeric_ids)
+    version = version or declared_version(text) or binary.LAST_VERSION
+    assembler = _Assembler(text, version, preserve_numeric_ids)
     try:
         assembler.read_instructions()
     except Error as error:
         raise assembler.located(error) from None
-    version = version or declared_version(text) or binary.LAST_VERSION
     bound = max(assembler.ids.values(), default=0) + 1
     return binary.encode_words([binary.MAGIC, version, GENERATOR, bound, 0, *assembler.words])
 
@@ -79,7 +80,8 @@ def _string_words(token: str) -> tuple[int, ...]:
 
 
 class _Assembler:
-    def __init__(self, text: str, preserve_numeric_ids: bool) -> None:
+    def __init__(self, text: str, version: int, preserve_numeric_ids: bool) -> None:
+        self.version = version
         self.text = text
         # Two empty tokens mark the end, so that looking ahead needs no test.
         self.tokens: list[str] = [*filter(None, _TOKEN.findall(text)), "", ""]
@@ -150,7 +152,10 @@ class _Assembler:
         if not name.startswith("Op"):
             raise Error(f"expected an instruction, found {repr(name[:40]) if name else 'the end of the file'}")
         opcode = _look_up(name, _opcodes(), "instruction")
-        signature = flat.known_signature(opcode)
+        signature, feature = flat.known_signature(opcode), features_of(OPCODE)[opcode]
+        if self.version < feature.version < NEVER_CORE and not (feature.capabilities or feature.extensions):
+            needed, target = binary.version_text(feature.version), binary.version_text(self.version)
+            raise Error(f"{name} needs SPIR-V {needed}, but the target is {target}; see --target-env")
         if signature.has_result != bool(result):
             raise Error(f"{name} gives no result" if result else f"{name} needs a result: %name = {name} ...")
         self.position += 1
@@ -198,10 +203,10 @@ class _Assembler:
         while self.at_operand():
             token = self.tokens[self.position]
             operand = layout.next_operand()
+            if token[0] == "!":
+                return self.read_raw(words) if operand else None
             if operand is None:
                 raise Error(f"{name} takes no more operands, but '{token[:40]}' follows")
-            if token[0] == "!":
-                return self.read_raw(words)
             if operand.form == grammar.ID:
                 words.append(self.id(token))
             elif operand.form == grammar.STRING:

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
 from itertools import accumulate
 
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
 from spirula.ir import grammar
+from spirula.ir.describe import enumerant_text
 from spirula.ir.generated_grammar import INSTRUCTIONS
 from spirula.spirv import binary, flat, numbers
 from spirula.spirv.block_nesting import arrange
@@ -17,6 +17,7 @@ from spirula.spirv.generated_generators import GENERATORS
 
 _OPCODE_COLUMN = 15
 _COMMENT_COLUMN = 50
+_LAST_COMMENT_COLUMN = 256
 _RED, _GREEN, _YELLOW, _BLUE, _GREY = "31", "32", "33", "34", "1;30"
 _COLOR = re.compile("\x1b\\[[0-9;]*m")
 _SECTIONS = {
@@ -58,12 +59,6 @@ def from_hex_stream(data: bytes) -> bytes | None:
         return bytes(parts) if parts[0] < 0x100 else binary.encode_words(parts)
     except (ValueError, OverflowError):
         raise Error("a hex stream must be all 32-bit words or all bytes") from None
-
-
-@cache
-def _enumerant_text(kind: str, value: int, is_mask: bool) -> str:
-    values = [1 << bit for bit in range(32) if value >> bit & 1] if is_mask and value else [value]
-    return "|".join(grammar.enumerant_name(kind, one) for one in values)
 
 
 class _Disassembler:
@@ -117,6 +112,8 @@ class _Disassembler:
         if instruction.result:
             start = self.paint(_BLUE, self.id(instruction.result).rjust(len(start) - 3)) + " = "
         line = " ".join([f"{start}{'  ' * depth}{name}", *operands])
+        if not instruction.is_known:
+            line += "  ; its ids may lie past the bound once this is assembled"
         comments = [self.paint(_GREY, f"0x{offset:08x}")] if style.offsets else []
         if style.comment and instruction.is_known:
             self.add_heading(instruction)
@@ -125,8 +122,9 @@ class _Disassembler:
             self.lines.append("")
         if comments:
             width = len(_COLOR.sub("", line).encode("utf-8", "surrogateescape"))
-            self.comment_column = (max(width + 2, self.comment_column, _COMMENT_COLUMN) + 3) & ~3
-            line += f"{' ' * (self.comment_column - width)}; {', '.join(comments)}"
+            column = (max(width + 2, self.comment_column, _COMMENT_COLUMN) + 3) & ~3
+            self.comment_column = min(column, _LAST_COMMENT_COLUMN)
+            line += f"{' ' * (column - width)}; {', '.join(comments)}"
         else:
             self.comment_column = 0
         self.lines.append(line)
@@ -160,7 +158,7 @@ class _Disassembler:
         if form == grammar.ID:
             return self.paint(_YELLOW, self.id(words[0]))
         if form in (grammar.VALUE, grammar.MASK):
-            return _enumerant_text(kind, words[0], form == grammar.MASK)
+            return enumerant_text(kind, words[0])
         if form == grammar.STRING:
             text = instruction.text(field.start).replace("\\", "\\\\").replace('"', '\\"')
             return f'"{self.paint(_GREEN, text)}"'

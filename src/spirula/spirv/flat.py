@@ -54,7 +54,7 @@ class FlatModule:
         self.instructions: list[Instruction] = []
 
     def having(self, opcode: int) -> list[Instruction]:
-        return [instruction for instruction in self.instructions if instruction.op == opcode]
+        return [instruction for instruction in self.instructions if instruction.op == opcode and instruction.is_known]
 
 
 @final

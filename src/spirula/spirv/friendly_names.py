@@ -40,9 +40,10 @@ _PATTERNS = {
 
 def _built_in_name(built_in: int) -> str | None:
     name = enumerant_name("BuiltIn", built_in)
-    is_opencl = BuiltIn.WorkDim <= built_in <= BuiltIn.SubgroupLocalInvocationId
-    if is_opencl or BuiltIn.SubgroupEqMask <= built_in <= BuiltIn.SubgroupLtMask:
+    if BuiltIn.WorkDim <= built_in <= BuiltIn.SubgroupLocalInvocationId:
         return name
+    if BuiltIn.SubgroupEqMask <= built_in <= BuiltIn.SubgroupLtMask:
+        return f"{name}KHR"
     if built_in <= BuiltIn.InstanceIndex or built_in == BuiltIn.BaseInstance:
         return "gl_" + name.replace("Id", "ID").replace("Workgroup", "WorkGroup")
     return None

@@ -19,7 +19,6 @@ _EXTENSION_VERSIONS: Final = {
     "SPV_KHR_vulkan_memory_model": 0x10300,
     "SPV_QCOM_cooperative_matrix_conversion": 0x10300,
     "SPV_KHR_workgroup_memory_explicit_layout": 0x10400,
-    "SPV_KHR_ray_tracing": 0x10400,
     "SPV_EXT_mesh_shader": 0x10400,
     "SPV_NV_shader_invocation_reorder": 0x10400,
     "SPV_EXT_shader_invocation_reorder": 0x10400,
@@ -27,7 +26,6 @@ _EXTENSION_VERSIONS: Final = {
     "SPV_NV_linear_swept_spheres": 0x10400,
     "SPV_QCOM_image_processing": 0x10400,
     "SPV_QCOM_image_processing2": 0x10400,
-    "SPV_QCOM_tile_shading": 0x10400,
 }
 
 
@@ -64,6 +62,8 @@ def used_features(module: FlatModule, layout: Layout) -> set[Feature]:
     opcodes = features_of(OPCODE)
     used: set[Feature] = set()
     for instruction in module.instructions:
+        if not instruction.is_known:
+            continue
         used.add(opcodes[instruction.op])
         if len(instruction.ids) == len(instruction.operands) or instruction.op == op.Capability:
             continue
@@ -99,6 +99,8 @@ def lowest_version(module: FlatModule) -> int:
 def _needs_version_1_4(instruction: Instruction, layout: Layout, is_kernel: bool) -> bool:
     """SPIR-V 1.4 let several old instructions take more kinds of operand."""
     opcode, operands = instruction.op, instruction.operands
+    if not instruction.is_known:
+        return False
     if opcode == op.EntryPoint:
         classes = [_storage_class(operands[index], layout) for index in instruction.ids[1:]]
         return any(storage != StorageClass.Input and storage != StorageClass.Output for storage in classes)
