@@ -12,6 +12,7 @@ from spirula.ir.grammar import Operand
 from spirula.ir.strings import words_of
 from spirula.spirv import binary, flat, numbers
 from spirula.spirv.flat import Instruction
+from spirula.spirv.renamed import newest_name
 from spirula.spirv.requirements import NEVER_CORE, OPCODE, features_of
 
 # Registered for the SPIR-V Tools assembler. Ours writes the same, so that its output can replace that one's.
@@ -45,14 +46,18 @@ def assemble(text: str, version: int | None = None, preserve_numeric_ids: bool =
     return binary.encode_words([binary.MAGIC, version, GENERATOR, bound, 0, *assembler.words])
 
 
+def _spellings(name: str, aliases: str) -> list[str]:
+    return [name, newest_name(name), *aliases.split()]
+
+
 @cache
 def _opcodes() -> dict[str, int]:
-    return {name: row[0] for row in INSTRUCTIONS for name in (f"Op{row[1]}", *row[4].split())}
+    return {name: row[0] for row in INSTRUCTIONS for name in _spellings(f"Op{row[1]}", row[4])}
 
 
 @cache
 def _enumerants(kind: str) -> dict[str, int]:
-    return {name: row[0] for row in ENUMERATIONS[kind][1] for name in (row[1], *row[3].split())}
+    return {name: row[0] for row in ENUMERATIONS[kind][1] for name in _spellings(row[1], row[3])}
 
 
 @cache
