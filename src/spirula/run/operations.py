@@ -1,0 +1,89 @@
+"""What the interpreter and the native back end both need to know about operations."""
+
+from __future__ import annotations
+
+from spirula.ir import generated_opcodes as op
+from spirula.ir.floats import bits_of, infinity_bits
+from spirula.ir.generated_enums import Decoration, FPRoundingMode
+from spirula.ir.nodes import Node, Type
+from spirula.spirv.reflect import DEBUG
+from spirula.spirv.specialization import literal_of
+
+IDLE = frozenset((*DEBUG, op.Nop, op.LifetimeStart, op.LifetimeStop, op.AssumeTrueKHR, op.ClPrefetch))
+POINTER_CASTS = frozenset((op.PtrCastToGeneric, op.GenericCastToPtr, op.GenericCastToPtrExplicit))
+
+# The operation that each atomic applies to the old value and its operand.
+ATOMIC_UPDATES = {
+    op.AtomicIIncrement: op.IAdd,
+    op.AtomicIDecrement: op.ISub,
+    op.AtomicIAdd: op.IAdd,
+    op.AtomicISub: op.ISub,
+    op.AtomicSMin: op.GlslSMin,
+    op.AtomicUMin: op.GlslUMin,
+    op.AtomicSMax: op.GlslSMax,
+    op.AtomicUMax: op.GlslUMax,
+    op.AtomicAnd: op.BitwiseAnd,
+    op.AtomicOr: op.BitwiseOr,
+    op.AtomicXor: op.BitwiseXor,
+    op.AtomicFAddEXT: op.FAdd,
+    op.AtomicFMinEXT: op.GlslNMin,
+    op.AtomicFMaxEXT: op.GlslNMax,
+}
+COMPARE_EXCHANGES = frozenset((op.AtomicCompareExchange, op.AtomicCompareExchangeWeak))
+ATOMICS = frozenset((*ATOMIC_UPDATES, *COMPARE_EXCHANGES, op.AtomicLoad, op.AtomicStore, op.AtomicExchange))
+
+# The operation that each subgroup reduction or scan applies.
+REDUCTIONS = {
+    op.GroupNonUniformIAdd: op.IAdd,
+    op.GroupNonUniformFAdd: op.FAdd,
+    op.GroupNonUniformIMul: op.IMul,
+    op.GroupNonUniformFMul: op.FMul,
+    op.GroupNonUniformSMin: op.GlslSMin,
+    op.GroupNonUniformUMin: op.GlslUMin,
+    op.GroupNonUniformFMin: op.GlslNMin,
+    op.GroupNonUniformSMax: op.GlslSMax,
+    op.GroupNonUniformUMax: op.GlslUMax,
+    op.GroupNonUniformFMax: op.GlslNMax,
+    op.GroupNonUniformBitwiseAnd: op.BitwiseAnd,
+    op.GroupNonUniformBitwiseOr: op.BitwiseOr,
+    op.GroupNonUniformBitwiseXor: op.BitwiseXor,
+    op.GroupNonUniformLogicalAnd: op.LogicalAnd,
+    op.GroupNonUniformLogicalOr: op.LogicalOr,
+    op.GroupNonUniformLogicalXor: op.LogicalNotEqual,
+}
+# The older operations, which have no scope operand.
+UNSCOPED = {
+    op.SubgroupBallotKHR: op.GroupNonUniformBallot,
+    op.SubgroupFirstInvocationKHR: op.GroupNonUniformBroadcastFirst,
+    op.SubgroupAllKHR: op.GroupNonUniformAll,
+    op.SubgroupAnyKHR: op.GroupNonUniformAny,
+    op.SubgroupAllEqualKHR: op.GroupNonUniformAllEqual,
+    op.SubgroupReadInvocationKHR: op.GroupNonUniformBroadcast,
+}
+SUBGROUP_OPERATIONS = frozenset(
+    (*range(op.GroupNonUniformElect, op.GroupNonUniformQuadSwap + 1), op.GroupNonUniformRotateKHR, *UNSCOPED)
+)
+
+
+def identity_of(opcode: int, type: Type) -> int:
+    """The bits of the value that one of the REDUCTIONS starts from."""
+    if opcode in (op.GlslNMin, op.GlslNMax):
+        return infinity_bits(type.width) | (opcode == op.GlslNMax) << (type.width - 1)
+    if opcode == op.FMul:
+        return bits_of(1.0, type.width)
+    identities = {
+        op.IMul: 1,
+        op.LogicalAnd: 1,
+        op.GlslSMin: type.mask >> 1,
+        op.GlslUMin: type.mask,
+        op.GlslSMax: (type.mask >> 1) + 1,
+        op.BitwiseAnd: type.mask,
+    }
+    return identities.get(opcode, 0)
+
+
+def has_own_rounding(node: Node) -> bool:
+    """Whether a decoration makes a conversion round or saturate in a way that the evaluator does not."""
+    usual = FPRoundingMode.RTZ if node.op in (op.ConvertFToS, op.ConvertFToU) else FPRoundingMode.RTE
+    is_saturated = node.decoration(Decoration.SaturatedConversion) is not None
+    return is_saturated or literal_of(node, Decoration.FPRoundingMode) not in (None, usual)
