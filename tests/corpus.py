@@ -64,7 +64,7 @@ def samples(*folders, every=1):
 @cache
 def _folder(name):
     where, command, _ = RECIPES[name]
-    sources = sorted(path for path in need_corpus(where).rglob("*") if path.is_file())
+    sources = sorted(path for path in need_corpus(where).resolve().rglob("*") if path.is_file())
     tools = [need_tool(tool) for tool in ("spirv-val", *command.split()[:1])]
     stamps = [(str(path), os.stat(path).st_size, os.stat(path).st_mtime_ns) for path in (*tools, *sources)]
     key = hashlib.sha256(repr((RECIPES[name], stamps)).encode()).hexdigest()[:16]

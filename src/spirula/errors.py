@@ -7,6 +7,10 @@ class Error(Exception):
     Text input has a `line` and `column`, both counted from 1. Other input has a `place`, such as "word 57".
     """
 
+    # No slot for weak references: mypyc puts a compiled subclass's `__dict__` in the same place, which
+    # crashes the cycle collector.
+    __slots__ = ()
+
     def __init__(
         self,
         message: str,
@@ -35,3 +39,5 @@ class Error(Exception):
 
 class InternalError(Error):
     """A fault in Spirula itself, caught before it could become a wrong result."""
+
+    __slots__ = ()
