@@ -32,6 +32,10 @@ class Error(Exception):
             self.path = path
         return self
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # The inherited method does not find the fields of a compiled subclass.
+        return type(self), self.args, self.__dict__
+
     def __str__(self) -> str:
         position = ":".join(str(part) for part in (self.path, self.line, self.column) if part is not None)
         return ": ".join(part for part in (position, self.place, self.message) if part)

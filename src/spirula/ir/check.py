@@ -18,7 +18,8 @@ from spirula.ir.grammar import signature_of
 from spirula.ir.module import Module
 from spirula.ir.nodes import MAX_NESTING, Construct, Exit, Function, Label, Node, Region, Type
 
-_TERMINATORS: Final = (
+# The ways to leave a function other than `Return`.
+TERMINATORS: Final = (
     op.Unreachable,
     op.Kill,
     op.TerminateInvocation,
@@ -301,7 +302,7 @@ class _Checker:
             if target is None or target.note is not self.visible:
                 raise self.fail(exit, "it cannot reach its target from here")
             self.check_values(exit, exit.args, target.parameters)
-        elif target is not None or (exit.op != op.Return and exit.op not in _TERMINATORS):
+        elif target is not None or (exit.op != op.Return and exit.op not in TERMINATORS):
             raise self.fail(exit, "it is neither a jump nor a way to leave the function")
         elif exit.op == op.Return:
             if function.type.op == op.TypeVoid:

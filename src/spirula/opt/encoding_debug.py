@@ -6,6 +6,7 @@ from typing import Final
 
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
+from spirula.ir.check import TERMINATORS
 from spirula.ir.generated_enums import Decoration
 from spirula.ir.strings import words_of
 from spirula.opt.encoding import DECORATING, remove_ids
@@ -23,20 +24,8 @@ _DEBUG: Final = (
 )
 _REFLECTION: Final = (Decoration.CounterBuffer, Decoration.UserSemantic, Decoration.UserTypeGOOGLE)
 _FORWARD_REFERENCES: Final = "SPV_KHR_relaxed_extended_instruction"
-_ENDS_BLOCK: Final = (
-    op.Branch,
-    op.BranchConditional,
-    op.Switch,
-    op.Return,
-    op.ReturnValue,
-    op.Unreachable,
-    op.Kill,
-    op.TerminateInvocation,
-    op.IgnoreIntersectionKHR,
-    op.TerminateRayKHR,
-    op.EmitMeshTasksEXT,
-    op.AbortKHR,
-    op.FunctionEnd,
+_ENDS_BLOCK: Final = frozenset(
+    [op.Branch, op.BranchConditional, op.Switch, op.Return, op.ReturnValue, op.FunctionEnd, *TERMINATORS]
 )
 
 
