@@ -174,17 +174,15 @@ def size(scratch):
 
 def growth(scratch):
     rows, times = [], {}
-    for count in (1, 300, 1000, 3000):
+    for count in (1, 300, 3000):
         source, module = scratch / "calls.comp", scratch / "calls.spv"
         source.write_text(CALLS.format(calls="".join(f"x = step(x, {7 * k + 1}u);\n" for k in range(count))))
         run("glslang", "-V", source, "-o", module)
         arguments = ("-O", module, "-o", scratch / "out")
-        usages = [best(SPIRULA, "opt", *arguments)]
-        # At 3,000 calls spirv-opt would need some 10 GB.
-        usages += [run("spirv-opt", "--skip-validation", *arguments)] if count <= 1000 else []
+        usages = [best(SPIRULA, "opt", *arguments), run("spirv-opt", "--skip-validation", *arguments)]
         times[count] = usages[0].cpu
         cells = [f"{usage.cpu:.3f} s, {usage.megabytes:.0f} MB" for usage in usages]
-        rows.append([f"{count:,}", *cells, "not run"][:3])
+        rows.append([f"{count:,}", *cells])
     table("Growth: -O on calls in a row to a helper with an early return", ["Calls", "spirula", "spirv-opt"], *rows)
     net = (times[3000] - times[1]) / (times[300] - times[1])
     print(f"\n3,000 calls take {times[3000] / times[300]:.1f} times as long as 300; {net:.1f} without start-up.")
