@@ -5,12 +5,14 @@ The public names load on first use, so that each command pays only for what it r
 
 from spirula.errors import Error
 
-__all__ = ["Error", "gluon", "kernel", "llvm", "optimize_files"]
+__all__ = ["Error", "Passes", "gluon", "kernel", "llvm", "optimize", "optimize_files"]
 __version__ = "0.1.0"
 
 _SUBPACKAGES = ("gluon", "ir", "llvm", "qptr")
 _HOMES: dict[str, str] = {
     "kernel": "spirula.driver.kernel",
+    "Passes": "spirula.opt.names",
+    "optimize": "spirula.driver.optimize",
     "optimize_files": "spirula.driver.batch",
 }
 

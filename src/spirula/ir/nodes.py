@@ -67,8 +67,8 @@ class Node:
         self.location: Location | None = None
         # The region in which the value is visible; None at module level.
         self.region: Region | None = None
-        # Scratch fields. They belong to the walk that is running, which must not trust what it finds in `mark`
-        # and `note`. `copy` is None between walks on everything that the module still holds.
+        # Scratch fields. They belong to the walk that is running, which must not trust what it finds in
+        # them, except that `copy` is always None at module level.
         self.copy: Node | None = None
         self.mark = 0
         self.note: object = None
@@ -180,6 +180,9 @@ class Region(Label):
     def exit(self) -> Exit:
         assert self._exit is not None, "the region is still being built"
         return self._exit
+
+    def has_exit(self) -> bool:
+        return self._exit is not None
 
     def parent(self) -> Region | None:
         return None if self.owner is None else self.owner.region

@@ -10,8 +10,9 @@ from __future__ import annotations
 from typing import final
 
 from spirula.ir import generated_opcodes as op
+from spirula.ir.edit import add_jump, reroute, splice
 from spirula.ir.module import Module
-from spirula.ir.nodes import Construct, Exit, Function, Label, Node, Region
+from spirula.ir.nodes import Construct, Exit, Function, Label, Region
 
 
 def is_bare(construct: Construct) -> bool:
@@ -58,7 +59,7 @@ class Legalizer:
                 continue
             if _is_straight(node):
                 # SPIR-V will not see it, so neither may the judging of the exits inside it.
-                self.splice(node, region, index - 1)
+                splice(node, region, index - 1)
                 index -= 1
                 continue
             if node.op == op.Loop and not _is_legal_continuing(node):
@@ -67,21 +68,8 @@ class Legalizer:
                 self.walk(inner, node if node.op == op.Loop else loop, breakable if node.op == op.If else node)
             if node in self.detours:
                 for target, exits in self.detours.pop(node).items():
-                    self.pass_on(node, region, index, target, exits)
+                    reroute(self.module, node, region, index, target, exits)
         self.judge(region.exit, region, loop, breakable)
-
-    def splice(self, scope: Construct, region: Region, index: int) -> None:
-        inner = scope.regions[0]
-        nodes = inner.nodes
-        if scope.end.exits:
-            for result, value in zip(scope.end.parameters, inner.exit.args, strict=True):
-                result.op, result.args = op.CopyObject, [value]
-                nodes.append(result)
-            del region.nodes[index]
-        else:
-            del region.nodes[index:]
-            region.end_with(inner.exit)
-        region.adopt(nodes, index)
 
     def judge(self, exit: Exit, region: Region, loop: Construct | None, breakable: Construct | None) -> None:
         target = exit.target
@@ -100,41 +88,6 @@ class Legalizer:
             around = None if around is loop else around.region.owner
         self.detours.setdefault(stop, {}).setdefault(target, []).append(exit)
 
-    def pass_on(self, stop: Construct, region: Region, index: int, target: Label, exits: list[Exit]) -> None:
-        """Send `exits` to the end of `stop`, which stands before `index`, and on to `target` from there."""
-        module, end = self.module, stop.end
-        others, padding = end.exits, [module.undefined(result.type) for result in end.parameters]
-        is_last = index == len(region.nodes)
-        is_shared = is_last and region.exit.target is target
-        places = {result: slot for slot, result in enumerate(end.parameters)}
-        values = [stop.add_result(parameter.type) for parameter in target.parameters]
-        for other in others:
-            if is_shared:
-                other.args.extend([other.args[places[arg]] if arg in places else arg for arg in region.exit.args])
-            else:
-                other.args.extend([module.undefined(value.type) for value in values])
-        detoured = set(exits)
-        target.exits = [exit for exit in target.exits if exit not in detoured]
-        for exit in exits:
-            exit.target, exit.args = end, padding + exit.args
-        end.exits = others + exits
-        if is_shared:
-            region.exit.args = values
-        elif is_last and not others and region.exit.target is None:
-            region.end_with(self.jump(target, values))
-        else:
-            for exit in end.exits:
-                exit.args.append(module.true if exit in detoured else module.false)
-            test = Construct(op.If, module.void, [stop.add_result(module.boolean)])
-            test.add_region().end_with(self.jump(target, values))
-            test.add_region().end_with(self.jump(test.end, []))
-            region.insert(index, test)
-
-    def jump(self, target: Label, values: list[Node]) -> Exit:
-        exit = self.module.jump(target, values)
-        target.exits.append(exit)
-        return exit
-
     def fold_continuing(self, loop: Construct) -> None:
         """Move the continuing part to the end of the body, where any control flow is allowed."""
         body, continuing = loop.regions
@@ -151,7 +104,9 @@ class Legalizer:
         continuing.parameters, continuing.exits, body.exits = [], body.exits, []
         for exit in continuing.exits:
             exit.target = continuing
-        continuing.end_with(self.jump(body, [continuing.add_parameter(one.type) for one in body.parameters]))
+        continuing.end_with(
+            add_jump(self.module, body, [continuing.add_parameter(one.type) for one in body.parameters])
+        )
 
 
 def _move(source: Region, destination: Region) -> None:

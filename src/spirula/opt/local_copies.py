@@ -1,0 +1,117 @@
+"""Local arrays that are written once, whole: a table of constants, or a copy of memory that never changes."""
+
+from __future__ import annotations
+
+from spirula.ir import debug
+from spirula.ir import generated_opcodes as op
+from spirula.ir.module import Module
+from spirula.ir.nodes import Construct, Function, Node, Region, Type
+from spirula.opt.aliases import CONSTANT, Aliases, is_chain, root_of
+
+
+def read_through_copies(module: Module) -> None:
+    aliases = Aliases(module)
+    for function in module.functions:
+        simplify_copies(module, function, aliases, False)
+
+
+def simplify_copies(module: Module, function: Function, aliases: Aliases, shares_tables: bool) -> bool:
+    """Reading before the one store gives an undefined value, so the stored one may stand for it. Gives if any did."""
+    candidates = [
+        variable for variable in function.variables if variable.op == op.Variable and variable.type.element.count
+    ]
+    if not candidates:
+        return False
+    users: dict[Node, list[Node]] = {variable: [] for variable in candidates}
+    nodes = function.nodes()
+    for node in nodes:
+        for arg in node.args:
+            if arg.type.is_pointer() and root_of(arg) in users:
+                users[root_of(arg)].append(node)
+    tables: dict[Node, Node] = {}
+    gone: set[Node] = set()
+    for variable, uses in users.items():
+        writes = [use for use in uses if use.op != op.Load and not is_chain(use) and not debug.is_marker(use.op)]
+        if len(writes) + len(variable.args) != 1 or any(use.literals for use in uses if use.op <= op.Store):
+            continue
+        if writes and (writes[0].op != op.Store or writes[0].args[0] is not variable):
+            continue
+        value = writes[0].args[1] if writes else variable.args[0]
+        if shares_tables and value.is_constant() and not variable.decorations:
+            variable.args = [value]
+            gone.update(writes)
+            _redirect(uses, variable, tables.setdefault(value, variable))
+        elif writes and _read_source(module, aliases, variable, uses, writes[0]):
+            gone.update([writes[0], *[use for use in uses if debug.is_marker(use.op)]])
+    for region in function.regions() if gone else []:
+        region.nodes = [node for node in region.nodes if node not in gone]
+    return bool(gone)
+
+
+def _redirect(uses: list[Node], old: Node, new: Node) -> None:
+    for use in uses:
+        if use.args[0] is old:
+            use.args[0] = new
+
+
+def _source_of(value: Node) -> tuple[Node, tuple[int, ...]] | None:
+    """The load that the value is a part of, or a copy of such a part, and the path to that part."""
+    if value.op == op.Load:
+        return value, ()
+    if value.op == op.CopyLogical or value.op == op.CopyObject or value.op == op.CompositeExtract:
+        source = _source_of(value.args[0]) if value.args[0].op != value.op or value.literals else None
+        return None if source is None else (source[0], source[1] + value.literals)
+    if value.op != op.CompositeConstruct or len(value.args) != value.type.count:
+        return None
+    sources = [_source_of(part) for part in value.args]
+    first = sources[0]
+    if first is None or not first[1]:
+        return None
+    load, path = first[0], first[1][:-1]
+    is_whole = _part_type(load.type, path).count == len(sources)
+    return (load, path) if is_whole and sources == [(load, (*path, index)) for index in range(len(sources))] else None
+
+
+def _part_type(type: Type, path: tuple[int, ...]) -> Type:
+    for index in path:
+        type = type.member(index)
+    return type
+
+
+def _read_source(module: Module, aliases: Aliases, variable: Node, uses: list[Node], store: Node) -> bool:
+    source = _source_of(store.args[1])
+    region = store.region
+    if source is None or region is None or source[0].literals or aliases.memory_of(source[0].args[0]) != CONSTANT:
+        return False
+    load, path = source
+    storage = load.args[0].type.storage
+    # The source's layout may differ, so each pointer gets its type anew; what is loaded must keep its own.
+    contents = {variable: _part_type(load.type, path)}
+    later = _nodes_after(region, store)
+    for use in uses:
+        if use is store or debug.is_marker(use.op):
+            continue
+        type = contents.get(use.args[0])
+        if use not in later or type is None or (use.op == op.Load and type is not use.type):
+            return False
+        if is_chain(use):
+            contents[use] = _part_type(type, tuple([max(index.bits, 0) for index in use.args[1:]]))
+    pointer = load.args[0]
+    if path:
+        indices = [module.uint(index) for index in path]
+        pointer = Node(op.AccessChain, module.pointer(storage, contents[variable]), [pointer] + indices)
+        region.insert(region.nodes.index(store), pointer)
+    for use in uses:
+        if is_chain(use):
+            use.type = module.pointer(storage, contents[use])
+    _redirect(uses, variable, pointer)
+    return True
+
+
+def _nodes_after(region: Region, first: Node) -> set[Node]:
+    """Those that see what `first` sees."""
+    nodes = region.nodes[region.nodes.index(first) :]
+    for node in nodes:
+        for inner in node.regions if isinstance(node, Construct) else []:
+            nodes.extend(inner.nodes)
+    return set(nodes)
