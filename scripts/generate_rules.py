@@ -120,7 +120,8 @@ def dispatch(names, indent):
     pad = " " * indent
     if len(names) > 3:
         middle = len(names) // 2
-        return f"{pad}if opcode < op.{names[middle]}:\n{dispatch(names[:middle], indent + 4)}{dispatch(names[middle:], indent)}"
+        halves = dispatch(names[:middle], indent + 4) + dispatch(names[middle:], indent)
+        return f"{pad}if opcode < op.{names[middle]}:\n{halves}"
     tests = [f"{pad}if opcode == op.{name}:\n{pad}    return _{name}(builder, type, args, allowed)\n" for name in names]
     return "".join(tests) + f"{pad}return None\n"
 

@@ -78,7 +78,7 @@ class Builder:
         return self.derive(op.Select, type, [condition, chosen, other])
 
     def is_storage_only(self, type: Type) -> bool:
-        """Whether the module may load, store and convert this narrow type, but have no constants or arithmetic of it."""
+        """Whether the module may load, store and convert this narrow type, but have no constants or sums of it."""
         if type.width >= 32 or type.width <= 1 or self.capabilities is None:
             return False
         if type.scalar.op == op.TypeFloat:

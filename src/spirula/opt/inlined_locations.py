@@ -20,10 +20,9 @@ class InlinedLocations:
         line = call.line.literals[0] if call.line is not None else 0
         if instruction_set_name(scope).startswith(debug.SHADER_SET):
             number = call.debug_line.args[2] if call.debug_line is not None else module.uint(line)
-            args, literals = [scope.args[0], number, *scope.args[1:]], (debug.INLINED_AT,)
+            self.site = Node(op.ExtInst, module.void, [scope.args[0], number, *scope.args[1:]], (debug.INLINED_AT,))
         else:
-            args, literals = list(scope.args), (debug.INLINED_AT, line)
-        self.site = Node(op.ExtInst, module.void, args, tuple(literals))
+            self.site = Node(op.ExtInst, module.void, list(scope.args), (debug.INLINED_AT, line))
 
     def of(self, old: Location) -> Location:
         scope = old.scope

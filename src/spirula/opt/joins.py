@@ -71,7 +71,7 @@ class Merger:
         return type.width > 0 and not builder.is_storage_only(type)
 
     def run(self, condition: Node | None = None) -> None:
-        """With a condition, the two arrivals are its true and its false side, and selects replace what parameters they can."""
+        """With a condition, the arrivals are its true and its false side, and selects serve where they can."""
         join, access = self.join, self.access
         for index, old in enumerate(join.old.parameters):
             old.copy = self.merge([arrival.values[index] for arrival in join.arrivals], old, condition)
