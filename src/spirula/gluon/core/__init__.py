@@ -1,0 +1,1 @@
+"""Core, its optimizer, and Python bytecode."""

@@ -1,0 +1,353 @@
+"""The optimizer: one copy of a module's Core, which inlines, specializes and folds as it goes.
+
+A lambda that is mentioned once is not copied where it stands. It waits as a `_Deferred` until its use shows
+whether it is called, which turns a chain of `flat_map`s into straight code in a single pass. A function whose
+implicit arguments are all global instances gets one specialized copy for them, wherever it was defined.
+"""
+
+from __future__ import annotations
+
+from spirula.gluon.core import cleanup, nodes
+from spirula.gluon.core.nodes import (
+    Atom,
+    Block,
+    Call,
+    Const,
+    Expr,
+    Field,
+    Lambda,
+    Make,
+    Primitive,
+    Site,
+    Switch,
+    Var,
+    known_function,
+)
+from spirula.gluon.errors import STD_PATH
+
+_INLINE_SIZE = 12
+# What a larger function gains from an argument that is known.
+_FUNCTION_BONUS = 50
+_RECORD_BONUS = 8
+_MAX_INLINE_DEPTH = 12
+_MAX_SPECIALIZATION_DEPTH = 20
+_MAX_SITE_FRAMES = 8
+# Inlining stops once it has copied this many times the module's own size.
+_GROWTH = 30
+
+
+class _Context:
+    """One copy of some code: what its variables stand for, and the call through which it was inlined."""
+
+    __slots__ = ("caller", "depth", "values")
+
+    def __init__(self, values: dict[Var, _Operand], caller: Site, depth: int) -> None:
+        self.values = values
+        self.caller = caller
+        self.depth = depth
+
+    def site(self, site: Site) -> Site:
+        if not site or not self.caller:
+            return site or self.caller
+        return self.caller if site[0][1].startswith(STD_PATH) else (site + self.caller)[:_MAX_SITE_FRAMES]
+
+
+class _Deferred:
+    """A lambda that has not been copied yet. It keeps its place among the bindings."""
+
+    __slots__ = ("context", "function", "is_global", "variable")
+
+    def __init__(self, function: Lambda, context: _Context, is_global: bool) -> None:
+        self.function = function
+        self.context = context
+        self.is_global = is_global
+        self.variable: Var | None = None
+
+
+_Operand = Var | Const | _Deferred
+_Output = list[tuple[Var, Expr] | _Deferred]
+
+
+class Simplifier:
+    def __init__(self, home: str) -> None:
+        self.home = home
+        self.top: _Output = []
+        self.output = self.top
+        self.specializations: dict[tuple[Expr, ...], Atom] = {}
+        self.specializing = 0
+        self.fuel = 0
+
+    def module(self, expr: Expr) -> Block:
+        """The result is a global, as are all the block's variables, numbered in order."""
+        self.fuel = 20_000 + _GROWTH * cleanup.count_uses(expr)
+        result = self._atom(self._value(expr, _Context({}, (), 0)))
+        if not isinstance(result, Var) or result.home != self.home:
+            definition = result.definition if isinstance(result, Var) else None
+            result = self._emit(result)
+            result.definition = definition if isinstance(definition, Make) else None
+        result.uses += 1
+        tidied = cleanup.tidy(self._bindings(), result)
+        assert isinstance(tidied, Block)
+        for index, (variable, _) in enumerate(tidied.bindings):
+            variable.index = index
+        return tidied
+
+    def _bindings(self) -> list[tuple[Var, Expr]]:
+        bindings = []
+        for entry in self.output:
+            if not isinstance(entry, _Deferred):
+                bindings.append(entry)
+            elif entry.variable and (entry.is_global or entry.variable.home is None):
+                assert entry.variable.definition
+                bindings.append((entry.variable, entry.variable.definition))
+        return bindings
+
+    def _new(self, name: str = "") -> Var:
+        variable = Var(name)
+        variable.home = self.home if self.output is self.top else None
+        return variable
+
+    def _emit(self, value: Expr, variable: Var | None = None) -> Var:
+        variable = variable or self._new()
+        if isinstance(value, (Make, Primitive)):
+            variable.definition = value
+        for operand in [value.subject] if isinstance(value, Switch) else value.operands() or [value]:
+            if isinstance(operand, Var):
+                operand.uses += 1
+        self.output.append((variable, value))
+        return variable
+
+    def _scope(self, expr: Expr, context: _Context, arguments: list[_Operand], site: Site) -> Expr:
+        """Copy an expression into a block of its own."""
+        outer, self.output = self.output, []
+        result = self._atom(self._value(expr, context, arguments, site))
+        if isinstance(result, Var):
+            result.uses += 1
+        tidied = cleanup.tidy(self._bindings(), result)
+        self.output = outer
+        return tidied
+
+    def _atom(self, operand: _Operand) -> Atom:
+        if not isinstance(operand, _Deferred):
+            return operand
+        if operand.variable is None:
+            variable = operand.variable = Var(operand.function.name)
+            variable.home = self.home if operand.is_global else None
+            self._complete(variable, operand.function, operand.context)
+            self._hoist(variable)
+        return operand.variable
+
+    def _atoms(self, expressions: list[Expr], context: _Context) -> list[Expr]:
+        return [self._atom(self._value(expression, context)) for expression in expressions]
+
+    def _declare(self, variable: Var, source: Lambda) -> Lambda:
+        """Give the variable its arity, so that calls of it can be made before its body is copied."""
+        parameters = [Var(parameter.name, parameter.implicit) for parameter in source.parameters]
+        function = variable.definition = Lambda(parameters, nodes.UNIT, source.name)
+        return function
+
+    def _complete(self, variable: Var, source: Lambda, context: _Context) -> None:
+        function = known_function(variable) or self._declare(variable, source)
+        context.values.update(zip(source.parameters, function.parameters, strict=True))
+        function.body = self._scope(source.body, context, [], ())
+        cleanup.measure(function)
+
+    def _hoist(self, variable: Var) -> bool:
+        """Make a local function global if it needs nothing around it."""
+        function = known_function(variable)
+        assert function
+        if variable.home or any(free is not variable for free in function.free):
+            return False
+        variable.home = self.home
+        self.top.append((variable, function))
+        return True
+
+    def _defer(self, function: Lambda, context: _Context) -> _Deferred:
+        deferred = _Deferred(function, context, self.output is self.top)
+        self.output.append(deferred)
+        return deferred
+
+    def _bind(self, variable: Var, operand: _Operand, context: _Context) -> None:
+        if variable.uses > 1:
+            operand = self._atom(operand)
+        if isinstance(operand, Var) and not operand.name and operand.index < 0:
+            operand.name = variable.name
+        context.values[variable] = operand
+
+    def _value(
+        self, expr: Expr, context: _Context, arguments: list[_Operand] | None = None, site: Site = ()
+    ) -> _Operand:
+        """Copy the expression, applied to any `arguments`, into the current block."""
+        result: _Operand
+        if isinstance(expr, Var):
+            result = context.values.get(expr, expr)
+        elif isinstance(expr, Const):
+            result = expr
+        elif isinstance(expr, Call):
+            function = self._value(expr.function, context)
+            given = [self._value(argument, context) for argument in expr.arguments]
+            return self._call(function, given + (arguments or []), context.site(expr.site), context.depth)
+        elif isinstance(expr, Block):
+            self._block(expr, context)
+            return self._value(expr.result, context, arguments, site)
+        elif isinstance(expr, Switch):
+            return self._switch(expr, context, arguments or [], site)
+        elif isinstance(expr, Lambda):
+            result = self._defer(expr, context)
+        elif isinstance(expr, Field):
+            result = self._field(self._atom(self._value(expr.record, context)), expr.key)
+        elif isinstance(expr, Make):
+            result = self._emit(Make(expr.tag, self._atoms(expr.arguments, context)))
+        else:
+            assert isinstance(expr, Primitive)
+            atoms = self._atoms(expr.arguments, context)
+            result = cleanup.fold(expr.name, atoms) or self._emit(Primitive(expr.name, atoms, context.site(expr.site)))
+        return self._call(result, arguments, site, context.depth) if arguments else result
+
+    def _field(self, record: Atom, key: int | str) -> Atom:
+        made = record.definition if isinstance(record, Var) else None
+        # An arm that cannot be reached may ask a constructor for more than it has.
+        if isinstance(made, Make) and made.tag is not None:
+            index = made.tag.index(key) if isinstance(key, str) else key
+            if index <= len(made.arguments):
+                field = made.arguments[index - 1]
+                assert isinstance(field, (Var, Const))
+                return field
+        return self._emit(Field(record, key))
+
+    def _block(self, block: Block, context: _Context) -> None:
+        group = {}
+        for variable, value in block.bindings:
+            if variable.recursive:
+                copy = group[variable] = context.values[variable] = self._new(variable.name)
+                copy.recursive = True
+                if isinstance(value, Lambda):
+                    self._declare(copy, value)
+        for variable, value in block.bindings:
+            if not variable.recursive:
+                self._bind(variable, self._value(value, context), context)
+            elif isinstance(value, Lambda):
+                copy = group[variable]
+                self._complete(copy, value, context)
+                assert copy.definition
+                if not self._hoist(copy):
+                    self.output.append((copy, copy.definition))
+            else:
+                built = context.values[variable] = self._atom(self._value(value, context))
+                self._emit(built, group[variable])
+
+    def _switch(self, switch: Switch, context: _Context, arguments: list[_Operand], site: Site) -> _Operand:
+        subject = self._atom(self._value(switch.subject, context))
+        known = subject.definition if isinstance(subject, Var) else None
+        if isinstance(subject, Const) or isinstance(known, Make):
+            value = subject.value if isinstance(subject, Const) else (known.tag,)  # type: ignore[union-attr]
+            key = value[0] if isinstance(value, tuple) else value
+            return self._value(switch.cases.get(key, switch.default), context, arguments, site)
+        if isinstance(known, Primitive) and known.name == "compare":
+            return self._value(_comparisons(switch, known), context, arguments, site)
+        arguments = [self._atom(argument) for argument in arguments]
+        cases = {key: self._scope(body, context, arguments, site) for key, body in switch.cases.items()}
+        default = self._scope(switch.default, context, arguments, site)
+        if nodes.is_branch(switch) and isinstance(then := cases[True], Const) and isinstance(default, Const):
+            if then.value is True and default.value is False:
+                return subject
+            if then.value is False and default.value is True:
+                return self._emit(Primitive("not", [subject], ()))
+        return self._emit(Switch(subject, cases, default, switch.by_tag))
+
+    def _call(self, callee: _Operand, arguments: list[_Operand], site: Site, depth: int) -> _Operand:
+        if isinstance(callee, _Deferred) and callee.variable is None:
+            function, context = callee.function, callee.context
+            if function.name:
+                context = _Context(context.values, site, context.depth)
+            return self._enter(function, context, arguments, site)
+        callee = self._atom(callee)
+        known = known_function(callee)
+        count = len(known.parameters) if known else 1
+        if known and isinstance(callee, Var):
+            instances = self._instances(callee, known, arguments)
+            if instances:
+                special = self._specialize(callee, known, instances)
+                rest = arguments[len(instances) :]
+                return self._call(special, rest, site, depth) if rest else special
+            if len(arguments) < count:
+                missing = [Var() for _ in range(count - len(arguments))]
+                for parameter in missing:
+                    parameter.uses = 1
+                body = Call(callee, [*[self._atom(argument) for argument in arguments], *missing], site)
+                return self._defer(Lambda(missing, body), _Context({}, (), depth))
+            if not callee.recursive and depth < _MAX_INLINE_DEPTH and self._worth_inlining(known, arguments):
+                self.fuel -= known.size
+                return self._enter(known, _Context({}, site, depth + 1), arguments, site)
+        result = self._emit(Call(callee, [self._atom(argument) for argument in arguments[:count]], site))
+        return self._call(result, arguments[count:], site, depth) if arguments[count:] else result
+
+    def _enter(self, function: Lambda, context: _Context, arguments: list[_Operand], site: Site) -> _Operand:
+        count = len(function.parameters)
+        for parameter, argument in zip(function.parameters, arguments, strict=False):
+            self._bind(parameter, argument, context)
+        if len(arguments) < count:
+            return self._defer(Lambda(function.parameters[len(arguments) :], function.body, function.name), context)
+        return self._value(function.body, context, arguments[count:], site)
+
+    def _worth_inlining(self, function: Lambda, arguments: list[_Operand]) -> bool:
+        limit = _INLINE_SIZE + (_FUNCTION_BONUS if len(arguments) > len(function.parameters) else 0)
+        for argument in arguments:
+            if isinstance(argument, _Deferred) or known_function(argument):
+                limit += _FUNCTION_BONUS
+            elif isinstance(argument, Var) and isinstance(argument.definition, Make):
+                limit += _RECORD_BONUS
+        return 0 < function.size <= min(limit, self.fuel)
+
+    def _instances(self, callee: Var, function: Lambda, arguments: list[_Operand]) -> list[Var]:
+        """The leading implicit arguments, if the call can go to a copy that is specialized for them."""
+        instances = []
+        for parameter, argument in zip(function.parameters, arguments, strict=False):
+            if not parameter.implicit:
+                break
+            if not (isinstance(argument, Var) and argument.home and isinstance(argument.definition, Make)):
+                return []
+            instances.append(argument)
+        if not instances or (callee, *instances) in self.specializations:
+            return instances
+        if not callee.home or not 0 < function.size <= self.fuel or self.specializing >= _MAX_SPECIALIZATION_DEPTH:
+            return []
+        # With no parameters left, the copy runs when the module loads.
+        return instances if len(instances) < len(function.parameters) or cleanup.only_builds(function) else []
+
+    def _specialize(self, callee: Var, function: Lambda, instances: list[Var]) -> Atom:
+        key = (callee, *instances)
+        if key in self.specializations:
+            return self.specializations[key]
+        outer, self.output = self.output, self.top
+        self.specializing += 1
+        self.fuel -= function.size
+        context = _Context(dict(zip(function.parameters, instances, strict=False)), (), 0)
+        variable = self.specializations[key] = self._new(callee.name)
+        variable.recursive = True
+        rest = Lambda(function.parameters[len(instances) :], function.body, function.name)
+        if rest.parameters:
+            self._complete(variable, rest, context)
+            assert variable.definition
+            self.top.append((variable, variable.definition))
+            variable.recursive = callee.recursive or variable.uses > 0
+        else:
+            built = self.specializations[key] = self._atom(self._value(function.body, context))
+            self._emit(built, variable)
+        self.specializing -= 1
+        self.output = outer
+        return self.specializations[key]
+
+
+def _comparisons(switch: Switch, compare: Primitive) -> Switch:
+    """A match on an `Ordering`, asked of the two operands directly. `compare` gives GT for a NaN."""
+    less, equal, greater = (switch.cases.get(tag, switch.default) for tag in ("LT", "EQ", "GT"))
+
+    def test(name: str, then: Expr, otherwise: Expr) -> Switch:
+        return nodes.branch(Primitive(name, compare.arguments, ()), then, otherwise)
+
+    if less is equal:
+        return test("less_equal", less, greater)
+    if less is greater:
+        return test("equal", equal, less)
+    return test("less", less, equal if equal is greater else test("equal", equal, greater))

@@ -1,0 +1,393 @@
+"""Values across the border, checked against their Gluon types.
+
+Each type gets its two converters once. They are plain Python closures, so that deep values need no C stack.
+"""
+
+import dataclasses
+import enum
+import operator
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from spirula.errors import Error
+from spirula.gluon.check import types
+from spirula.gluon.check.types import End, Function, Named, Row, Type
+from spirula.gluon.check.unify import Unifier
+from spirula.gluon.embed.values import Foreign, Opaque, Record, Variant
+from spirula.gluon.errors import LimitError, MarshalError, RunError
+from spirula.gluon.runtime.calls import NONE, UNIT, curry
+from spirula.gluon.runtime.machine import Machine
+
+Converter = Callable[[Any], Any]
+_DTYPES = {types.INT: "int64", types.FLOAT: "float64", types.BYTE: "uint8", types.BOOL: "bool"}
+
+
+def same(value: Any) -> Any:
+    return value
+
+
+def _mismatch(value: object, type: object, detail: str = "") -> MarshalError:
+    import reprlib
+
+    return MarshalError(f"expected {type}, found {reprlib.repr(value)}{detail and ': '}{detail}")
+
+
+def _integer(type: Named, low: int, high: int) -> Converter:
+    def convert(value: Any) -> int:
+        if value.__class__ is not int:
+            if isinstance(value, bool) or not hasattr(value, "__index__") or getattr(value, "shape", ()) != ():
+                raise _mismatch(value, type)
+            value = int(operator.index(value))
+        if low <= value <= high:
+            return value  # type: ignore[no-any-return]
+        raise MarshalError(f"expected {type}, found a number outside {low} to {high}")
+
+    return convert
+
+
+_int = _integer(types.INT, -(1 << 63), (1 << 63) - 1)
+
+
+def _float(value: Any) -> float:
+    if value.__class__ is float:
+        return value
+    if isinstance(value, float) or _numpy_kind(value) == "f":
+        return float(value)
+    try:
+        return float(_int(value))
+    except MarshalError:
+        raise _mismatch(value, types.FLOAT) from None
+
+
+def _numpy_kind(value: Any) -> str:
+    numpy = sys.modules.get("numpy")
+    return value.dtype.kind if numpy and isinstance(value, numpy.generic) else ""
+
+
+def _string(value: Any) -> bytes:
+    try:
+        return str.encode(value)
+    except (TypeError, UnicodeEncodeError):
+        raise _mismatch(value, types.STRING) from None
+
+
+def _char(value: Any) -> int:
+    if not isinstance(value, str) or len(value) != 1 or 0xD800 <= ord(value) < 0xE000:
+        raise _mismatch(value, types.CHAR)
+    return ord(value)
+
+
+def _bool(value: Any) -> bool:
+    if not isinstance(value, bool) and _numpy_kind(value) != "b":
+        raise _mismatch(value, types.BOOL)
+    return bool(value)
+
+
+def _unit(value: Any) -> Any:
+    if value is not None and not (isinstance(value, tuple) and not value):
+        raise _mismatch(value, "()")
+    return UNIT
+
+
+_SCALARS: dict[Type, tuple[Converter, Converter]] = {
+    types.INT: (same, _int),
+    types.BYTE: (same, _integer(types.BYTE, 0, 255)),
+    types.FLOAT: (same, _float),
+    types.STRING: (bytes.decode, _string),
+    types.CHAR: (chr, _char),
+}
+
+
+class Border:
+    def __init__(self, machine: Machine, numpy: bool) -> None:
+        self.machine = machine
+        self.numpy = numpy
+        # The host's dataclasses, enums and opaque classes.
+        self.classes: dict[Type, Any] = {}
+        self._made: dict[tuple[Type, ...], tuple[Converter, Converter]] = {}
+
+    def outward(self, type: Type) -> Converter:
+        return self._converters(type)[0]
+
+    def inward(self, type: Type) -> Converter:
+        return self._converters(type)[1]
+
+    def _converters(self, type: Type) -> tuple[Converter, Converter]:
+        while isinstance(type := types.resolve(type), types.Forall):
+            type = type.body
+        head, arguments = types.spine(type)
+        if head in _SCALARS:
+            return _SCALARS[head]
+        if not isinstance(head, Named) or head is types.ARROW:
+            return self._make(type)
+        # An alias may be recursive, so its converters are made when the first value crosses.
+        made: list[Converter] = []
+
+        def delayed(direction: int) -> Converter:
+            def convert(value: Any) -> Any:
+                if not made:
+                    made.extend(self._make(type))
+                return made[direction](value)
+
+            return convert
+
+        if head.body is None or head is types.BOOL:
+            return self._make(type)
+        key = (head, *arguments)
+        if len(self._made) > 10_000:
+            self._made.clear()
+        return self._made.setdefault(key, (delayed(0), delayed(1)))
+
+    def _make(self, type: Type) -> tuple[Converter, Converter]:
+        head, arguments = types.spine(type)
+        if head in self.classes:
+            return self._host_class(type, self.classes[head])
+        if isinstance(head, Named) and (head.module, head.name) == ("std.list", "List"):
+            return self._list(type, arguments[0])
+        if (body := types.expand_once(type)) is not None and not isinstance(body, Row):
+            return self._converters(body)
+        shape = types.structure(type)
+        if isinstance(shape, (types.Variable, types.Unknown)):
+            return (lambda value: value.value if isinstance(value, Foreign) else Opaque(value, type)), Foreign
+        if head is types.ARRAY:
+            return self._array(type, arguments[0])
+        if isinstance(shape, Function) or head is types.IO:
+            return (lambda value: self.callable(value, type)), (lambda value: self.function(value, type))
+        if isinstance(shape, Row):
+            outward, inward = self._record(type, shape) if shape.sort == "record" else self._variant(type, shape)
+            # Only a value that contains itself is a list.
+            return (lambda value: Opaque(value, type) if value.__class__ is list else outward(value)), (
+                lambda value: _unwrap(value, type) if value.__class__ is Opaque else inward(value)
+            )
+        return (lambda value: Opaque(value, type)), (lambda value: _unwrap(value, type))
+
+    def _host_class(self, type: Type, cls: Any) -> tuple[Converter, Converter]:
+        row = types.structure(type)
+        outward: Converter = operator.attrgetter("value")
+        inward: Converter = Foreign
+        if isinstance(row, Row) and issubclass(cls, enum.Enum):
+            members = dict(zip(row.fields, cls, strict=True))
+            tags = {member: (sys.intern(name),) for name, member in members.items()}
+            outward, inward = (lambda value: members[value[0]]), tags.__getitem__
+        elif isinstance(row, Row):
+            fields, from_fields = self._record(type, row, tuples=False)
+            outward = lambda value: self.in_host(cls, (), fields(value) or {})  # noqa: E731
+            return outward, from_fields
+
+        def checked(value: Any) -> Any:
+            if not isinstance(value, cls):
+                raise _mismatch(value, type)
+            return inward(value)
+
+        return outward, checked
+
+    def _array(self, type: Type, element: Type) -> tuple[Converter, Converter]:
+        item_out, item_in = self._converters(element)
+        dtype = _DTYPES.get(types.resolve(element)) or _DTYPES.get(types.expand(element))  # type: ignore[call-overload]
+
+        def outward(value: Any) -> Any:
+            if self.numpy and dtype:
+                import numpy
+
+                return numpy.array(value, dtype)
+            return list(value) if item_out is same else [item_out(item) for item in value]
+
+        def inward(value: Any) -> Any:
+            if hasattr(value, "tolist") and getattr(value, "shape", None) != ():
+                is_exact = dtype and getattr(value, "dtype", None) == dtype and value.ndim == 1
+                return tuple(value.tolist()) if is_exact else tuple([item_in(item) for item in value.tolist()])
+            if not isinstance(value, (list, tuple, range, bytes, bytearray)):
+                raise _mismatch(value, type)
+            return tuple([item_in(item) for item in value])
+
+        return outward, inward
+
+    def _list(self, type: Type, element: Type) -> tuple[Converter, Converter]:
+        item_out, items_in = self.outward(element), self._array(type, element)[1]
+
+        def outward(value: Any) -> Any:
+            items, rest = [], value
+            while rest.__class__ is tuple and len(rest) > 1:
+                items.append(item_out(rest[1]))
+                rest = rest[2]
+            return items if rest.__class__ is tuple else Opaque(value, type)
+
+        def inward(value: Any) -> Any:
+            if isinstance(value, Opaque):
+                return _unwrap(value, type)
+            result: tuple[Any, ...] = ("Nil",)
+            for item in reversed(items_in(value)):
+                result = ("Cons", item, result)
+            return result
+
+        return outward, inward
+
+    def _record(self, type: Type, row: Row, tuples: bool = True) -> tuple[Converter, Converter]:
+        names = list(row.fields)
+        fields = {name: self._converters(field) for name, field in row.fields.items()}
+        is_closed = isinstance(row.tail, End)
+        is_tuple = tuples and is_closed and len(names) != 1 and names == [f"_{at}" for at in range(len(names))]
+        if is_tuple and not names:
+            return (lambda _: None), _unit
+
+        def outward(value: Any) -> Any:
+            items = [
+                (name, fields[name][0](item) if name in fields else getattr(item, "value", item))
+                for name, item in zip(value[0][1:], value[1:], strict=True)
+                if name in fields or isinstance(item, Foreign)
+            ]
+            return tuple([item for _, item in items]) if is_tuple else Record(items)
+
+        def inward(value: Any) -> Any:
+            given = _fields_of(value, type)
+            unknown = [name for name in given if name not in fields]
+            if len(given) - len(unknown) < len(names) or (unknown and is_closed):
+                lacking = [name for name in names if name not in given]
+                raise _mismatch(value, type, f"`{lacking[0]}` is missing" if lacking else f"`{unknown[0]}` is unknown")
+            items = []
+            for name in names:
+                try:
+                    items.append(fields[name][1](given[name]))
+                except MarshalError as error:
+                    raise MarshalError(f"in the field `{name}`: {error.message}") from None
+            return (("", *names, *map(str, unknown)), *items, *[Foreign(given[name]) for name in unknown])
+
+        return outward, inward
+
+    def _variant(self, type: Type, row: Row) -> tuple[Converter, Converter]:
+        cases = {name: [arrow.argument for arrow in types.signature(field)[0]] for name, field in row.fields.items()}
+        if isinstance(row.tail, End) and list(cases.items()) == [("False", []), ("True", [])]:
+            return same, _bool
+        converters = {name: [self._converters(part) for part in parts] for name, parts in cases.items()}
+        if [(name, len(parts)) for name, parts in cases.items()] == [("None", 0), ("Some", 1)]:
+            if not _may_be_none(cases["Some"][0]):
+                some_out, some_in = converters["Some"][0]
+                return (lambda value: some_out(value[1]) if len(value) > 1 else None), (
+                    lambda value: NONE if value is None else ("Some", some_in(value))
+                )
+        # Existential arguments have types that Python could not be held to.
+        hidden = {name for name, field in row.fields.items() if isinstance(field, types.Forall)}
+        hidden |= {name for name, field in row.fields.items() if types.signature(field)[1] is not types.SELF}
+
+        def outward(value: Any) -> Any:
+            if value[0] not in converters or value[0] in hidden:
+                return Opaque(value, type)
+            return Variant(
+                value[0], *[pair[0](part) for pair, part in zip(converters[value[0]], value[1:], strict=True)]
+            )
+
+        def inward(value: Any) -> Any:
+            name = value.name if isinstance(value, Variant) and value.name not in hidden else ""
+            if name not in converters or len(value.arguments) != len(converters[name]):
+                raise _mismatch(value, type)
+            return (name, *[pair[1](part) for pair, part in zip(converters[name], value.arguments, strict=True)])
+
+        return outward, inward
+
+    def callable(self, function: Any, type: Type) -> Any:
+        """A Gluon function as a Python one. Given all its arguments it also runs the IO action that it returns."""
+        arrows, result = _arrows(type)
+        if arrows and arrows[0].implicit:
+            return _NeedsType(function, type)
+        performed = types.io_result(result)
+        inputs = [self.inward(arrow.argument) for arrow in arrows]
+        output, count = self.outward(performed or result), len(arrows)
+        takes_unit = count == 1 and types.layout(arrows[0].argument) == ()
+        run = self.machine.guard.run
+
+        def apply(arguments: tuple[Any, ...]) -> Any:
+            value = function
+            for convert, argument in zip(inputs, arguments):  # noqa: B905
+                value = value(convert(argument))
+            if len(arguments) < count:
+                return self.callable(value, arrows[len(arguments) - 1].result)
+            return output(value(UNIT) if performed else value)
+
+        def call(*arguments: Any) -> Any:
+            if len(arguments) != count and not 0 < len(arguments) < count:
+                if arguments or not takes_unit:
+                    raise MarshalError(f"a function of type {type} cannot take {len(arguments)} arguments")
+                arguments = (None,)
+            return run(apply, arguments)
+
+        return call
+
+    def function(self, function: Any, type: Type, arity: int | None = None) -> Any:
+        """A Python function as a Gluon one. It is called with `arity` arguments, or all that the type has."""
+        if isinstance(function, (Opaque, _NeedsType)):
+            return _unwrap(function, type)
+        if not callable(function):
+            raise _mismatch(function, type)
+        arrows, result = _arrows(type, arity or None)
+        performed = types.io_result(result)
+        outputs = [self.outward(arrow.argument) for arrow in arrows][:arity]
+        convert = self.inward(performed or result)
+        name = getattr(function, "__name__", "the host's function")
+
+        def call(*arguments: Any) -> Any:
+            value = self.in_host(
+                function, [output(argument) for output, argument in zip(outputs, arguments, strict=False)], {}
+            )
+            try:
+                return convert(value)
+            except MarshalError as error:
+                raise MarshalError(f"in the result of `{name}`: {error.message}") from None
+
+        return curry(len(arrows) + bool(performed))(call)
+
+    def in_host(self, function: Any, arguments: Any, keywords: Mapping[str, Any]) -> Any:
+        """Call the host, which no limit interrupts. Its exceptions become errors that a script can catch."""
+        guard = self.machine.guard
+        was_in_host, guard.in_host = guard.in_host, True
+        try:
+            return function(*arguments, **keywords)
+        except (LimitError, RunError):
+            raise
+        except Exception as error:
+            raise RunError(
+                error.message if isinstance(error, Error) else f"{error.__class__.__name__}: {error}"
+            ) from error
+        finally:
+            guard.in_host = was_in_host
+            guard.check()
+
+
+class _NeedsType(Opaque):
+    """A function with implicit arguments, which only Gluon can find."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        raise MarshalError(f"{self.type} has implicit arguments; pass `get_global` a type that settles them")
+
+
+def _arrows(type: Type, limit: int | None = None) -> tuple[list[Function], Type]:
+    """The parameters that can be given at once, through aliases, and the result."""
+    arrows: list[Function] = []
+    while isinstance(arrow := types.structure(type), Function) and len(arrows) < (limit or 64):
+        if arrow.implicit and arrows:
+            break
+        arrows.append(arrow)
+        type = arrow.result
+    return arrows, type
+
+
+def _may_be_none(type: Type) -> bool:
+    row = types.structure(type)
+    return isinstance(row, Row) and list(row.fields) in ([], ["None", "Some"])
+
+
+def _fields_of(value: Any, type: Type) -> Mapping[str, Any]:
+    if isinstance(value, Mapping):
+        return value
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, (tuple, list)):
+        names = getattr(value, "_fields", None) or [f"_{at}" for at in range(len(value))]
+        return dict(zip(names, value, strict=True))
+    raise _mismatch(value, type)
+
+
+def _unwrap(value: Any, type: Type) -> Any:
+    if not isinstance(value, Opaque) or not Unifier().fits(type, value.type):
+        raise _mismatch(value, type)
+    return value._value

@@ -1,0 +1,1 @@
+"""The stages between parsing and checking: macros, names, metadata and operators."""

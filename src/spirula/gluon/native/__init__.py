@@ -1,0 +1,1 @@
+"""Numeric functions as machine code and as GPU kernels."""

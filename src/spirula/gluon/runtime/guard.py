@@ -1,0 +1,246 @@
+"""Running a program under its limits, and turning every way it can fail into a Gluon error.
+
+Compiled code has no checks of its own. The stack limit is Python's recursion limit. Time, memory and interrupts
+are watched from another thread, which raises `_Stop` in the running one.
+"""
+
+from __future__ import annotations
+
+import os
+from _thread import RLock, allocate_lock, get_ident, start_new_thread
+from sys import getrecursionlimit, setrecursionlimit
+from time import monotonic
+
+from spirula.gluon.errors import Interrupted, LimitError, OutOfMemory, OutOfTime, RunError, StackOverflow
+from spirula.gluon.runtime.calls import MARK, TAIL_FRAMES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import TracebackType
+    from typing import Any
+
+DEFAULT_STACK = 2_000_000
+# Each crossing between Python and Gluon, and each coroutine inside another, takes some of the C stack.
+MAX_CROSSINGS = 200
+_POLL_SECONDS = 0.002
+_REPEAT_SECONDS = 0.5
+_TRACE_FRAMES = 20
+
+# The recursion limit is the whole process's: the first run raises it, and the last puts it back.
+_running: set[object] = set()
+_limit_lock = allocate_lock()
+_host_limit = 1000
+
+
+class _Stop(BaseException):
+    pass
+
+
+class Guard:
+    def __init__(self, seconds: float | None, stack: int, memory: int | None) -> None:
+        self.time_limit = seconds
+        self.stack_limit = stack
+        self.memory_limit = memory
+        # Machine code polls the first byte.
+        self.flag = bytearray(1)
+        self.reason: LimitError | None = None
+        # The host's own functions are never interrupted.
+        self.in_host = False
+        self.crossings = 0
+        self._thread = 0
+        self._turn = RLock()
+        self._firing = allocate_lock()
+        self._watch: Any = None
+
+    def run(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        with self._turn:
+            if self._thread:
+                return self._run_nested(function, argument)
+            try:
+                try:
+                    self._enter()
+                    return function(argument)
+                finally:
+                    self._leave()
+            except BaseException as error:
+                # `_Stop` may have come in the middle of leaving.
+                self._leave()
+                failure = self.explain(error)
+        raise failure
+
+    def _run_nested(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        in_host = self.in_host
+        try:
+            self.cross(1)
+            self.in_host = False
+            self.check()
+            return function(argument)
+        except BaseException as error:
+            failure = self.explain(error)
+        finally:
+            self.in_host = in_host
+            self.crossings -= 1
+        raise failure
+
+    def cross(self, step: int) -> None:
+        self.crossings += step
+        if self.crossings > MAX_CROSSINGS:
+            raise StackOverflow(f"more than {MAX_CROSSINGS} host calls or threads inside each other")
+
+    def check(self) -> None:
+        """Stop here if a limit was reached while the program could not be interrupted."""
+        if self.reason is not None:
+            raise _Stop
+
+    def _enter(self) -> None:
+        global _host_limit
+        self.reason = None
+        self.flag[0] = self.crossings = 0
+        with _limit_lock:
+            current = getrecursionlimit()
+            if not _running:
+                _host_limit = current
+            _running.add(self)
+            wanted = _host_limit + TAIL_FRAMES + self.stack_limit
+            if wanted > current:
+                setrecursionlimit(wanted)
+        self._thread = get_ident()
+        if self.time_limit is not None or self.memory_limit is not None:
+            self._start_watching()
+
+    def _leave(self) -> None:
+        self._thread = 0
+        if self._watch is not None:
+            with self._firing:
+                watch, self._watch = self._watch, None
+                if self.reason is not None:
+                    _raise_in(get_ident(), None)
+                if watch is not None:
+                    watch.release()
+        if self in _running:
+            with _limit_lock:
+                if len(_running) == 1:
+                    setrecursionlimit(_host_limit)
+                _running.discard(self)
+
+    def interrupt(self) -> None:
+        with self._firing:
+            if self._thread and self.reason is None:
+                self.reason = Interrupted("the program was interrupted")
+                self.flag[0] = 1
+                if self._watch is None:
+                    self._start_watching()
+
+    def _start_watching(self) -> None:
+        finished = self._watch = allocate_lock()
+        finished.acquire()
+        baseline = 0 if self.memory_limit is None else _resident_bytes()
+        start_new_thread(self._watch_over, (finished, monotonic(), baseline))
+
+    def _watch_over(self, finished: Any, start: float, baseline: int) -> None:
+        fired = -_REPEAT_SECONDS
+        while not finished.acquire(timeout=_POLL_SECONDS):
+            now = monotonic() - start
+            reason = self.reason
+            if reason is None and self.time_limit is not None and now > self.time_limit:
+                reason = OutOfTime(f"the program ran past its time limit of {self.time_limit:g} s")
+            if reason is None and self.memory_limit is not None and _resident_bytes() - baseline > self.memory_limit:
+                reason = self.out_of_memory()
+            if reason is None:
+                continue
+            with self._firing:
+                if self._watch is not finished or not self._thread:
+                    return
+                self.reason, self.flag[0] = reason, 1
+                # Python drops an exception that lands in a finalizer, so it is sent again until the run ends.
+                if not self.in_host and now - fired >= _REPEAT_SECONDS:
+                    fired = now
+                    _raise_in(self._thread, _Stop)
+
+    def out_of_memory(self) -> OutOfMemory:
+        limit = "" if self.memory_limit is None else f": its limit is {self.memory_limit:,} bytes"
+        return OutOfMemory(f"the program ran out of memory{limit}")
+
+    def reserve(self, size: int) -> None:
+        """Refuse a single allocation that could not fit, before it is made."""
+        if self.memory_limit is not None and size > self.memory_limit:
+            raise self.out_of_memory()
+
+    def explain(self, error: BaseException) -> BaseException:
+        """The error as users should see it, with Gluon's frames in place of Python's."""
+        failure: RunError
+        if isinstance(error, RunError):
+            failure = error
+        elif isinstance(error, _Stop) and self.reason is not None:
+            failure = self.reason
+        elif isinstance(error, RecursionError):
+            failure = StackOverflow(f"the stack overflowed its limit of {self.stack_limit:,} calls")
+        elif isinstance(error, MemoryError):
+            failure = self.out_of_memory()
+        elif isinstance(error, (NameError, IndexError)) and _has_compiled_code(error.__traceback__):
+            failure = RunError("a recursive value was used before it was built")
+        elif isinstance(error, (TypeError, AttributeError)) and _has_compiled_code(error.__traceback__):
+            # As in Gluon itself, a reference made outside IO can be polymorphic, and so hide a value's type.
+            failure = RunError(f"a value does not have the type that it was given ({error})")
+        else:
+            return error
+        _add_trace(failure, error.__traceback__)
+        error.__traceback__ = failure.__context__ = None
+        return failure
+
+
+def _has_compiled_code(traceback: TracebackType | None) -> bool:
+    while traceback and MARK not in traceback.tb_frame.f_globals:
+        traceback = traceback.tb_next
+    return traceback is not None
+
+
+def _add_trace(error: RunError, traceback: TracebackType | None) -> None:
+    entries = []
+    while traceback:
+        entries.append(traceback)
+        traceback = traceback.tb_next
+    while entries and len(error.trace) < _TRACE_FRAMES:
+        entry = entries.pop()
+        sites = entry.tb_frame.f_globals.get(MARK)
+        for function, path, line, _, _ in sites[entry.tb_lineno - 1] if sites else ():
+            if error.trace[-1:] != [(function, path, line)]:
+                error.trace.append((function, path, line))
+            elif len(entries) > _TRACE_FRAMES:
+                error.hidden_frames += 1 + len(entries) - _TRACE_FRAMES
+                del entries[_TRACE_FRAMES:]
+    error.hidden_frames += len(entries)
+    if error.path is None and error.trace:
+        from spirula.gluon.errors import STD_PATH
+
+        _, error.path, error.line = next(
+            (one for one in error.trace if not one[1].startswith(STD_PATH)), error.trace[0]
+        )
+
+
+def _raise_in(thread: int, kind: type[BaseException] | None) -> None:
+    """With None, take back an exception that has not arrived yet."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(kind) if kind else None)
+
+
+def _resident_bytes() -> int:
+    if os.path.exists("/proc/self/statm"):
+        with open("/proc/self/statm", "rb") as status:
+            return int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    import resource
+
+    # Without /proc there is only the peak, which macOS counts in bytes.
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def _call(function: Callable[[], Any]) -> Any:
+    return function()
+
+
+# CPython keeps frames in 16 KiB chunks that it maps and unmaps as the stack crosses their ends, which can make a
+# loop at such an end a hundred times slower. A huge frame gets a chunk twice its size; the rest is untouched room.
+_call.__code__ = _call.__code__.replace(co_stacksize=1 << 22)
+with_room = _call

@@ -1,0 +1,1 @@
+"""The formatter, the documentation writer, the REPL and the highlighter."""
