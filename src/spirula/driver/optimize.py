@@ -13,6 +13,7 @@ from spirula.driver.workspace import WORKSPACE
 from spirula.errors import Error, InternalError
 from spirula.ir.check import check_module
 from spirula.ir.module import Module
+from spirula.ir.release import release_module
 from spirula.opt.table import WITH_SETTINGS, Pass
 from spirula.spirv.binary import version_text
 from spirula.spirv.lift import lift
@@ -76,6 +77,10 @@ class Stage:
         module, self._data, self.last_step = self.module(), None, step
         return module
 
+    def release(self) -> None:
+        if self._module is not None:
+            release_module(self._module)
+
     def replace(self, data: bytes) -> None:
         self._data, self._module = data, None
 
@@ -126,6 +131,9 @@ class Plan:
             times.append(("check and write", perf_counter()))
             if report and "--print-all" in switches:
                 report(_listing("after last pass", stage))
+            # A user's pass may have kept the module.
+            if all(step.own is None for step in steps):
+                stage.release()
         if report and "--time-report" in switches:
             rows = [f"{1000 * (now - times[at][1]):10.3f} ms  {label}" for at, (label, now) in enumerate(times[1:])]
             report("\n".join(rows))

@@ -184,6 +184,9 @@ class Region(Label):
     def has_exit(self) -> bool:
         return self._exit is not None
 
+    def cut_exit(self) -> None:
+        self._exit = None
+
     def parent(self) -> Region | None:
         return None if self.owner is None else self.owner.region
 

@@ -23,17 +23,24 @@ class Unstructured(Exception):
 
 
 def structurize(module: Module, function: Function, blocks: list[Block], is_declared: bool = False) -> None:
-    """Make `blocks`, of which the first is the entry, the body of `function`. Unreachable blocks are dropped."""
-    if is_declared:
-        for block in blocks:
-            block.is_loop = block.loop_merge is not None
-        try:
-            _place_all(module, function, blocks)
-            return
-        except Unstructured:
-            pass
-    infer_structure(module, blocks)
-    _place_all(module, function, blocks)
+    """Make `blocks`, of which the first is the entry, the body of `function`. This uses the blocks up."""
+    if not is_declared or not _follows_declared(module, function, blocks):
+        infer_structure(module, blocks)
+        _place_all(module, function, blocks)
+    # The graph has cycles, and would keep its nodes from being freed.
+    for block in blocks:
+        block.nodes, block.edges, block.parameters = [], [], []
+        block.loop_continue = None
+
+
+def _follows_declared(module: Module, function: Function, blocks: list[Block]) -> bool:
+    for block in blocks:
+        block.is_loop = block.loop_merge is not None
+    try:
+        _place_all(module, function, blocks)
+    except Unstructured:
+        return False
+    return True
 
 
 def _place_all(module: Module, function: Function, blocks: list[Block]) -> None:

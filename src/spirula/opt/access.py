@@ -30,6 +30,11 @@ from spirula.opt.cells import Cell, Trail
 
 # How many stores a load looks back past, which keeps it constant time.
 _MAX_STORES_PASSED: Final = 32
+_MAX_UNSEEN_STORES: Final = 8
+
+
+def _key_of(pointer: Node, state: Node) -> int:
+    return ((id(pointer) & 0xFFFFFFFF) << 24) + id(state)
 
 
 @final
@@ -44,8 +49,8 @@ class Access:
         for memory in self.memories:
             memory.value = self.unknown_state()
         self.loads: dict[int, Node] = {}
-        # The last store, as long as nothing can have seen it.
-        self.unseen_store: Node | None = None
+        # The latest stores that nothing can have seen yet. Control flow clears the list.
+        self.unseen: list[Node] = []
         # With 64-bit indexing, an index's signedness decides how it is extended.
         self.has_wide_indices = Capability.Shader64BitIndexingEXT in self.module.capabilities
 
@@ -170,7 +175,7 @@ class Access:
         state = self.memories[memory].value if memory != UNSTABLE and self.is_forwarded(memory) else None
         passed = 0
         while state is not None:
-            key = id(pointer) * 31 + id(state)
+            key = _key_of(pointer, state)
             known = self.loads.get(key)
             if known is not None and known.args[0] is pointer and known.note is state and is_visible(known):
                 if known.decorations == decorations:
@@ -186,10 +191,11 @@ class Access:
             passed += 1
         node = builder.emit(op.Load, type, [pointer], literals)
         node.decorations = decorations
-        self.unseen_store = None
+        if self.unseen:
+            self.unseen = [store for store in self.unseen if self.is_apart(store.args[0], pointer, memory)]
         if state is not None:
             node.note = state
-            self.loads[id(pointer) * 31 + id(state)] = node
+            self.loads[_key_of(pointer, state)] = node
         return node
 
     def store(self, pointer: Node, value: Node, literals: tuple[int, ...]) -> None:
@@ -199,21 +205,27 @@ class Access:
             state = self.memories[memory].value
             if value.op == op.Undef or (value.op == op.Load and value.args[0] is pointer and value.note is state):
                 return
-            unseen = self.unseen_store
-            if unseen is state and unseen is not None and unseen.args[0] is pointer and unseen.region is builder.region:
-                # The new store hides the last one, which nothing has read.
-                builder.remove(unseen)
+            for hidden in self.unseen:
+                if hidden.args[0] is pointer and hidden.region is builder.region:
+                    builder.remove(hidden)
         node = builder.emit(op.Store, self.module.void, [pointer, value], literals)
         if memory < MEMORY_COUNT and not self.aliases.has_generic and is_plain_access(node):
             cell = self.memories[memory]
             node.note = cell.value
             self.trail.write(cell, node, builder.region)
-            self.unseen_store = node
+            self.unseen.append(node)
+            if len(self.unseen) > _MAX_UNSEEN_STORES:
+                del self.unseen[0]
         else:
             self.clobber(self.aliases.written_by(node))
 
+    def is_apart(self, stored: Node, loaded: Node, memory: int) -> bool:
+        if memory == UNSTABLE or self.aliases.has_generic:
+            return False
+        return self.aliases.memory_of(stored) != memory or are_disjoint(stored, loaded)
+
     def clobber(self, memories: int) -> None:
-        self.unseen_store = None
+        self.unseen.clear()
         for index in range(MEMORY_COUNT):
             if memories >> index & 1:
                 self.trail.write(self.memories[index], self.unknown_state(), self.builder.region)

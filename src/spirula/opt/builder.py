@@ -340,13 +340,14 @@ def _has_nan(type: Type, value: Value) -> bool:
 
 def _key_of(opcode: int, type: Type, args: list[Node], literals: tuple[int, ...]) -> int:
     """Addresses only pick the slot; equality is tested in full, so the result does not depend on them."""
-    key = opcode * 8191 + (id(type) >> 4)
+    # Shifts, since compiled code multiplies large integers slowly.
+    key = (opcode << 30) + id(type)
     if COMMUTATIVE[opcode]:
-        return (key + (id(args[0]) >> 4) * 131 + (id(args[1]) >> 4) * 131) & _KEY_MASK
+        return (key + (((id(args[0]) + id(args[1])) & _KEY_MASK) << 3)) & _KEY_MASK
     for arg in args:
-        key = (key * 131 + (id(arg) >> 4)) & _KEY_MASK
+        key = ((key << 7) - key + id(arg)) & _KEY_MASK
     for literal in literals:
-        key = (key * 131 + literal * 17) & _KEY_MASK
+        key = ((key << 7) - key + (literal << 3)) & _KEY_MASK
     return key
 
 

@@ -59,6 +59,12 @@ class Cell:
         for index, part in self.parts.items():
             part.stand_for(None if self.actual is None else self.actual.parts.get(index))
 
+    def release(self) -> None:
+        """Break the cycles, as `ir/release.py` does."""
+        for part in self.parts.values():
+            part.release()
+        self.parent = self.actual = self.origin.note = None
+
     def is_aggregate(self) -> bool:
         return self.type.op == op.TypeStruct or self.type.op == op.TypeArray
 

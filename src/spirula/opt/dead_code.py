@@ -8,18 +8,21 @@ from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
 from spirula.ir.effects import EFFECTS, WRITES
 from spirula.ir.nodes import Construct, Function, Label, Node, Region
+from spirula.ir.release import release_regions
 from spirula.opt.aliases import UNSTABLE, Aliases, is_plain_access, root_of
 
 _LIVE: Final = 1
 
 
-def remove_dead_code(function: Function, aliases: Aliases, harmless: set[Node]) -> None:
+def remove_dead_code(function: Function, aliases: Aliases, harmless: set[Node], own_variables: list[Node]) -> None:
     """Marking starts from the effects, so dead cycles through a loop go too. Linear in the function's size.
 
     A loop without effects is taken to end, unless nothing exits to its end. `harmless` holds the functions that do
-    nothing but give a value, and this one is added if it is such.
+    nothing but give a value, and this one is added if it is such. `own_variables` are the module's variables that
+    nothing but this function can read.
     """
     marker = Marker(aliases, harmless)
+    marker.unread.update(own_variables)
     regions = function.gather_exits()
     for variable in function.variables:
         variable.mark = 0
@@ -33,9 +36,13 @@ def remove_dead_code(function: Function, aliases: Aliases, harmless: set[Node]) 
         harmless.add(function)
     marker.propagate()
     function.variables = [variable for variable in function.variables if variable.mark == _LIVE]
+    dead: list[Region] = []
     for region in regions:
         if region.owner is None or region.owner.mark == _LIVE:
             _prune(region)
+        else:
+            dead.append(region)
+    release_regions(dead)
 
 
 @final
@@ -50,6 +57,7 @@ class Marker:
         self.parameters: list[tuple[Node, int]] = []
         # The stores to each local variable, which matter only if something else uses it.
         self.stores: dict[Node, list[Node]] = {}
+        self.unread: set[Node] = set()
 
     def reset(self, region: Region) -> None:
         for node in region.nodes:
@@ -64,10 +72,10 @@ class Marker:
             opcode = node.op
             if opcode == op.Store or opcode == op.CopyMemory or opcode == op.LifetimeStart or opcode == op.LifetimeStop:
                 root = root_of(node.args[0])
-                is_local = (
-                    root.op == op.Variable and root.region is not None and self.aliases.memory_of(root) != UNSTABLE
-                )
-                if is_local and (is_plain_access(node) or opcode >= op.LifetimeStart):
+                is_own = root.op == op.Variable and (root.region is not None or root in self.unread)
+                is_plain = is_plain_access(node) or opcode >= op.LifetimeStart
+                if is_own and is_plain and self.aliases.memory_of(root) != UNSTABLE:
+                    self.has_effects |= root.region is None
                     self.stores.setdefault(root, []).append(node)
                     continue
             elif opcode == op.Load:
@@ -90,7 +98,12 @@ class Marker:
 
     def keep(self, node: Node) -> None:
         place = node.mark
-        if place == _LIVE or node.region is None:
+        if node.region is None:
+            if node.op == op.Variable and node in self.unread:
+                self.unread.remove(node)
+                self.pending.append(node)
+            return
+        if place == _LIVE:
             return
         node.mark = _LIVE
         if node.op == op.Parameter:

@@ -8,6 +8,7 @@ from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import ExecutionMode, FunctionControl
 from spirula.ir.module import Module
 from spirula.ir.nodes import Function, Node
+from spirula.ir.release import release_regions
 from spirula.opt import options
 from spirula.opt.aliases import Aliases, innermost_element
 from spirula.opt.builder import assumptions_of
@@ -39,6 +40,7 @@ class Engine:
         self.float_abilities = _float_abilities(module, settings)
         self.summaries: dict[Node, Summary] = {}
         self.harmless: set[Node] = set()
+        self.own_variables: dict[Node, list[Node]] = {}
 
     def survey(self, function: Function, abilities: int) -> Summary:
         summary = Survey(self.aliases, self.summaries, abilities, self.split_limit).run(function)
@@ -50,17 +52,16 @@ class Engine:
         """Gives whether another sweep is likely to find more."""
         if function.is_import:
             return False
-        old_regions = function.regions()
         sweep = Sweep(self.module, function, abilities | self.float_abilities, self.aliases, self.summaries)
-        sweep.run(self.survey(function, abilities))
-        # Without their cycles, the old nodes are freed now and not by the collector.
-        for region in old_regions:
-            region.nodes = []
+        summary = self.survey(function, abilities)
+        sweep.run(summary)
+        release_regions(summary.regions)
+        summary.release()
         return sweep.wants_another
 
     def clean(self, function: Function) -> None:
         if not function.is_import:
-            remove_dead_code(function, self.aliases, self.harmless)
+            remove_dead_code(function, self.aliases, self.harmless, self.own_variables.get(function, []))
 
     def sweep_all(self, graph: CallGraph, abilities: int, policy: int, is_cleaning: bool) -> None:
         """One sweep of each function that stays. One that is inlined everywhere is swept first only if that pays."""
@@ -82,7 +83,7 @@ class Engine:
                     summary = self.survey(function, abilities)
                 summary.is_inlined = True
         for summary in self.summaries.values():
-            summary.is_inlined = False
+            summary.release()
 
     def sweep_once(self, function: Function, abilities: int, is_cleaning: bool) -> None:
         self.sweep(function, abilities)

@@ -82,7 +82,7 @@ class Merger:
             else:
                 value = row[0] if all(state is row[0] for state in row) else access.unknown_state()
             access.trail.write(cell, value, access.builder.region)
-        access.unseen_store = None
+        access.unseen.clear()
 
     def merge(self, row: list[Node], origin: Node, condition: Node | None) -> Node:
         common = only_value(row)

@@ -1,57 +1,84 @@
-"""Turns a Private variable that one function uses into a local of that function, which can then be promoted."""
+"""Module-level variables that only one function uses. A Private one can become a local, and then be promoted."""
 
 from __future__ import annotations
 
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
+from spirula.ir.generated_enums import Decoration as Kind
 from spirula.ir.generated_enums import StorageClass
 from spirula.ir.module import Module
-from spirula.ir.nodes import Function, Node, Region
+from spirula.ir.nodes import Function, Node, Region, Type
 from spirula.opt.aliases import is_chain
 from spirula.opt.calls import CallGraph, forget, is_exported
 
 
-def localize_privates(module: Module, graph: CallGraph | None = None) -> None:
-    """The function must run at most once, as a local does not keep its value from one call to the next."""
-    owners: dict[Node, Function | None] = {
-        node: None for node in module.globals if node.op == op.Variable and node.type.storage == StorageClass.Private
-    }
-    if not owners:
-        return
-    refused = {variable for variable in owners if is_exported(variable)}
-    for node in module.globals + module.trailer:
-        refused.update([] if debug.is_description(node) else node.args)
-    once = _running_once(module, graph or CallGraph(module))
-    chains: list[tuple[Node, Node]] = []
-    for function in module.functions:
-        roots: dict[Node, Node] = {}
-        for node in function.nodes():
-            for place, arg in enumerate(node.args):
-                if arg.type.storage != StorageClass.Private:
-                    continue
-                variable = roots.get(arg, arg)
-                if variable not in owners:
-                    continue
-                if function not in once or owners[variable] not in (None, function) or not _is_retypable(node, place):
-                    refused.add(variable)
-                owners[variable] = function
-                if is_chain(node):
-                    roots[node] = variable
-                    chains.append((node, variable))
-    moved: set[Node] = set()
+def own_variables(module: Module) -> dict[Node, list[Node]]:
+    """For each function, the Private and Workgroup variables that nothing else can read."""
+    owners: dict[Node, Node | None] = {}
+    for node in module.globals:
+        storage = node.type.storage
+        if node.op == op.Variable and (storage == StorageClass.Private or storage == StorageClass.Workgroup):
+            if not is_exported(node) and node.type.element.decoration(Kind.Block) is None:
+                owners[node] = module.functions[0] if len(module.functions) == 1 else None
+    shared = _named_by_declarations(module) if owners else set()
+    for function in module.functions if owners and len(module.functions) > 1 else []:
+        for node in function.nodes() + function.variables:
+            for arg in node.args:
+                if arg.op == op.Variable and arg in owners:
+                    if owners[arg] not in (None, function):
+                        shared.add(arg)
+                    owners[arg] = function
+    found: dict[Node, list[Node]] = {}
     for variable, owner in owners.items():
-        if owner is not None and variable not in refused:
-            moved.add(variable)
-            variable.region, variable.literals = owner.body, (StorageClass.Function,)
-            owner.variables.append(variable)
-            chains.append((variable, variable))
-    for pointer, variable in chains:
-        if variable in moved:
+        if owner is not None and variable not in shared:
+            found.setdefault(owner, []).append(variable)
+    return found
+
+
+def _named_by_declarations(module: Module) -> set[Node]:
+    nodes = [node for node in module.globals + module.trailer if node.args and not isinstance(node, Type)]
+    return {arg for node in nodes for arg in node.args if arg.op == op.Variable and not debug.is_description(node)}
+
+
+def localize_privates(module: Module, graph: CallGraph | None = None) -> dict[Node, list[Node]]:
+    """The function must run at most once, as a local does not keep its value from one call to the next.
+
+    Gives `own_variables`, less those that moved.
+    """
+    owned = own_variables(module)
+    moved: set[Node] = set()
+    once = _running_once(module, graph or CallGraph(module)) if owned else set()
+    for function in module.functions:
+        privates = [one for one in owned.get(function, []) if one.type.storage == StorageClass.Private]
+        if privates and function in once:
+            moved.update(_localize(module, function, privates))
+            owned[function] = [variable for variable in owned[function] if variable not in moved]
+    if moved:
+        module.globals = [node for node in module.globals if node not in moved]
+        for entry in module.entry_points:
+            entry.interface = [variable for variable in entry.interface if variable not in moved]
+        forget(module, moved)
+    return owned
+
+
+def _localize(module: Module, function: Function, variables: list[Node]) -> list[Node]:
+    roots = {variable: variable for variable in variables}
+    refused: set[Node] = set()
+    for node in function.nodes() + function.variables:
+        for place, arg in enumerate(node.args):
+            if arg.type.storage == StorageClass.Private and arg in roots:
+                if not _is_retypable(node, place):
+                    refused.add(roots[arg])
+                elif is_chain(node):
+                    roots[node] = roots[arg]
+    for pointer, variable in roots.items():
+        if variable not in refused:
             pointer.type = module.pointer(StorageClass.Function, pointer.type.element)
-    module.globals = [node for node in module.globals if node not in moved]
-    for entry in module.entry_points:
-        entry.interface = [variable for variable in entry.interface if variable not in moved]
-    forget(module, moved)
+    moved = [variable for variable in variables if variable not in refused]
+    for variable in moved:
+        variable.region, variable.literals = function.body, (StorageClass.Function,)
+    function.variables.extend(moved)
+    return moved
 
 
 def _is_retypable(node: Node, place: int) -> bool:

@@ -11,7 +11,7 @@ from spirula.opt.engine import ALL_CALLS, OPAQUE_CALLS, SHRINKING_CALLS, Engine
 from spirula.opt.local_copies import simplify_copies
 from spirula.opt.members import remove_dead_members
 from spirula.opt.options import Options
-from spirula.opt.privates import localize_privates
+from spirula.opt.privates import localize_privates, own_variables
 from spirula.opt.reshape import merge_returns
 from spirula.opt.spec_expressions import simplify_spec_expressions
 from spirula.opt.unused import remove_unused_globals
@@ -39,7 +39,7 @@ def _optimize(module: Module, settings: Options, inlining: int, unrolling: int) 
     engine = Engine(module, settings)
     engine.sweep_all(remove_dead_functions(module), _FIRST, inlining, True)
     graph = remove_dead_functions(module)
-    localize_privates(module, graph)
+    engine.own_variables = localize_privates(module, graph)
     for function in graph.order:
         for _ in range(_MAX_LATER_SWEEPS):
             wants_another = engine.sweep(function, _LATER | unrolling)
@@ -87,7 +87,9 @@ def merge_all_returns(module: Module) -> None:
 
 def remove_all_dead(module: Module, settings: Options) -> None:
     engine = Engine(module, settings)
-    for function in remove_dead_functions(module).order:
+    graph = remove_dead_functions(module)
+    engine.own_variables = own_variables(module)
+    for function in graph.order:
         engine.clean(function)
     remove_dead_functions(module)
     remove_unused_globals(module, settings)

@@ -47,6 +47,13 @@ class Summary:
         self.loop_count = 0
         self.is_inlined = False
         self.roots: list[Cell] = []
+        self.regions: list[Region] = []
+
+    def release(self) -> None:
+        """Keep only what calls that stay need."""
+        for root in self.roots:
+            root.release()
+        self.roots, self.regions, self.is_inlined = [], [], False
 
     def fits_in(self, caller: Summary, depth: int) -> bool:
         is_within_limits = caller.size + self.size <= MAX_FUNCTION_SIZE and depth + self.depth < MAX_NESTING // 2
@@ -67,7 +74,7 @@ class Survey:
         self.loop_depths: list[int] = []
 
     def run(self, function: Function) -> Summary:
-        self.body = function.body
+        self.body = self.region = function.body
         wanted = options.PROMOTE | options.PROMOTE_STORED_ONCE | options.SPLIT | options.WHOLE_ACCESS
         for pointer in function.variables + function.body.parameters:
             pointer.note, pointer.mark = None, 0
@@ -75,20 +82,20 @@ class Survey:
             if self.abilities & wanted and type.op == op.TypePointer and type.storage == StorageClass.Function:
                 cell = pointer.note = Cell(type.element, pointer, None, 0)
                 cell.in_memory = pointer.decoration(Kind.Volatile) is not None
-                if pointer.op == op.Variable:
-                    self.summary.roots.append(cell)
-                    if pointer.args:
-                        self.region = self.body
-                        self.access(cell, True)
+                self.summary.roots.append(cell)
+                if pointer.args:
+                    self.access(cell, True)
         self.walk(function.body, 0)
         for root in self.summary.roots:
-            self.settle(root)
+            if root.origin.op == op.Variable:
+                self.settle(root)
         return self.summary
 
     def walk(self, region: Region, depth: int) -> None:
         summary = self.summary
         summary.depth = max(summary.depth, depth)
         summary.size += len(region.nodes)
+        summary.regions.append(region)
         region.is_open, region.depth = True, depth
         self.region = region
         for node in region.nodes:

@@ -86,7 +86,7 @@ class Sweep:
             if node.location is not None:
                 self.locate(node.location)
             if isinstance(node, Construct):
-                self.access.unseen_store = None
+                self.access.unseen.clear()
                 if not self.copy_construct(node):
                     return False
             elif node.op == op.FunctionCall and node.note is not None:

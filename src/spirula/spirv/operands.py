@@ -13,6 +13,8 @@ from spirula.ir.nodes import Node
 _FIRST_EXTENSION_NUMBER: Final = 4096
 _LAST_EXTENSION_NUMBER: Final = 16383
 
+DECORATION: Final = Operand("Decoration")
+
 
 class NewerThanGrammar(Error):
     """The module may be valid, but its ids cannot be told from its literals, so it must be left as it is."""

@@ -6,11 +6,11 @@ from typing import final
 
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
-from spirula.ir.grammar import Signature, extended_set, extended_signature, parse_operands, signature_of
+from spirula.ir.grammar import Signature, extended_set, extended_signature, signature_of
 from spirula.ir.module import Module
 from spirula.ir.nodes import Decoration, Node, Type
 from spirula.ir.strings import text_of
-from spirula.spirv.operands import Cursor
+from spirula.spirv.operands import DECORATION, Cursor
 
 
 @final
@@ -34,7 +34,6 @@ class Reader:
         self.all_annotations: list[Annotation] = []
         # Equal decorations are one object, so that tuples of them compare quickly.
         self.decorations: dict[tuple[int, tuple[int, ...]], Decoration] = {}
-        self.decoration_operands = parse_operands("Decoration")
         self.set_names: dict[Node, str] = {}
 
     def annotation(self, number: int) -> Annotation:
@@ -94,7 +93,7 @@ class Reader:
         if found is None:
             args: list[Node] = []
             literals: list[int] = []
-            cursor.split(self.decoration_operands, args, literals)
+            cursor.split([DECORATION], args, literals)
             cursor.finish()
             found = self.decorations[key] = Decoration(literals[0], tuple(literals[1:]), member, tuple(args))
         cursor.at = cursor.end

@@ -7,11 +7,11 @@ from typing import Final, final
 from spirula.errors import Error, InternalError
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
-from spirula.ir.grammar import ID, STRING, extended_signature, name_of, parse_operands, signature_of
+from spirula.ir.grammar import ID, STRING, extended_signature, name_of, signature_of
 from spirula.ir.module import VERSION_1_4, Module, instruction_set_name
 from spirula.ir.nodes import WHOLE, Decoration, Node, Type
 from spirula.ir.strings import words_of
-from spirula.spirv.operands import Joiner
+from spirula.spirv.operands import DECORATION, Joiner
 
 MAX_INSTRUCTION_WORDS: Final = 0xFFFF
 
@@ -54,7 +54,6 @@ class Writer:
         self.annotations: list[int] = []
         self.declarations: list[int] = []
         self.joiner = Joiner()
-        self.decoration_operand = parse_operands("Decoration")[0]
         # Module-level nodes that have an id, and those of them whose declaration has been started.
         self.ids: dict[Node, int] = {}
         self.declared: set[Node] = set()
@@ -189,7 +188,7 @@ class Writer:
     def decorate(self, target: int, decoration: Decoration) -> None:
         words, is_whole = self.annotations, decoration.member == WHOLE
         opcode = op.Decorate if is_whole else op.MemberDecorate
-        parameters = self.decoration_operand.parameters(decoration.kind) or []
+        parameters = DECORATION.parameters(decoration.kind) or []
         if any(parameter.form == ID for parameter in parameters):
             opcode = op.DecorateId if is_whole else op.MemberDecorateIdEXT
         elif parameters and all(parameter.form == STRING for parameter in parameters) and self.has_decorate_string():

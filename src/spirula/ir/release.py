@@ -1,0 +1,36 @@
+"""Breaks the cycles of IR that is no longer wanted.
+
+It is then freed at once, while it is still in the cache, and the collector has nothing to search. Left to the
+collector, old functions cost a quarter of an optimization's time.
+"""
+
+from __future__ import annotations
+
+from spirula.ir.module import Module
+from spirula.ir.nodes import Label, Region
+
+
+def release_regions(regions: list[Region]) -> None:
+    for region in regions:
+        owner = region.owner
+        if owner is not None:
+            _release_label(owner.end)
+            owner.regions.clear()
+            owner.note = None
+        _release_label(region)
+        region.nodes.clear()
+        region.cut_exit()
+
+
+def _release_label(label: Label) -> None:
+    for parameter in label.parameters:
+        parameter.note = None
+    label.parameters.clear()
+    label.exits.clear()
+    label.owner = label.note = None
+
+
+def release_module(module: Module) -> None:
+    for function in module.functions:
+        release_regions(function.regions())
+        function.variables.clear()
