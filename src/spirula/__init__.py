@@ -5,23 +5,38 @@ The public names load on first use, so that each command pays only for what it r
 
 from spirula.errors import Error
 
-__all__ = ["Error", "Passes", "gluon", "kernel", "llvm", "optimize", "optimize_files"]
+# Type checkers know this name, and importing `typing` for it would slow every start.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from spirula.driver.batch import optimize_files
+    from spirula.driver.kernel import kernel
+    from spirula.driver.modules import Specializer, dump, link, load
+    from spirula.driver.optimize import optimize
+    from spirula.opt.names import Passes
+
+__all__ = ["Error", "Passes", "Specializer", "dump", "kernel", "link", "load", "optimize", "optimize_files"]
 __version__ = "0.1.0"
 
 _SUBPACKAGES = ("gluon", "ir", "llvm", "qptr")
-_HOMES: dict[str, str] = {
-    "kernel": "spirula.driver.kernel",
+_HOMES = {
     "Passes": "spirula.opt.names",
+    "Specializer": "spirula.driver.modules",
+    "dump": "spirula.driver.modules",
+    "kernel": "spirula.driver.kernel",
+    "link": "spirula.driver.modules",
+    "load": "spirula.driver.modules",
     "optimize": "spirula.driver.optimize",
     "optimize_files": "spirula.driver.batch",
 }
 
+if not TYPE_CHECKING:
 
-def __getattr__(name: str) -> object:
-    from importlib import import_module
+    def __getattr__(name):
+        from importlib import import_module
 
-    if name in _SUBPACKAGES:
-        return import_module(f"spirula.{name}")
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name]), name)
-    raise AttributeError(f"module 'spirula' has no attribute {name!r}")
+        if name in _SUBPACKAGES:
+            return import_module(f"spirula.{name}")
+        if name in _HOMES:
+            globals()[name] = getattr(import_module(_HOMES[name]), name)
+            return globals()[name]
+        raise AttributeError(f"module 'spirula' has no attribute {name!r}")

@@ -29,7 +29,7 @@ SHARED_MEMORIES: Final = ALL_MEMORIES & ~(1 << LOCAL)
 
 _HARMLESS_ACCESS: Final = MemoryAccess.Aligned | MemoryAccess.Nontemporal | MemoryAccess.NonPrivatePointer
 _CHANGING_BUILT_INS: Final = (BuiltIn.HelperInvocation, BuiltIn.RayTmaxKHR)
-_CHANGING_WITH_RAYS: Final = (
+CHANGING_WITH_RAYS: Final = (
     BuiltIn.SMIDNV,
     BuiltIn.WarpIDNV,
     BuiltIn.SubgroupSize,
@@ -104,7 +104,7 @@ class Aliases:
         built_in = variable.decoration(Kind.BuiltIn)
         if built_in is not None:
             which = built_in.literals[0]
-            if which in _CHANGING_BUILT_INS or (self.has_rays and which in _CHANGING_WITH_RAYS):
+            if which in _CHANGING_BUILT_INS or (self.has_rays and which in CHANGING_WITH_RAYS):
                 return UNSTABLE
         # On an image, Coherent and Volatile describe the texels, not the handle.
         if storage != StorageClass.UniformConstant:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final, final
+
+from spirula.ir.module import Module
 
 # The abilities of a sweep. A named pass picks some of them.
 FOLD: Final = 1 << 0  # Evaluate operations on constants.
@@ -51,3 +54,5 @@ class Options:
         self.preserve_spec_constants = False
         # The most nodes that peeling one loop may add.
         self.peeling_limit = 1000
+        # Is shown the module between the stages of a recipe.
+        self.observer: Callable[[str, Module], None] | None = None

@@ -23,22 +23,24 @@ _MAX_LATER_SWEEPS: Final = 4
 
 
 def optimize_for_speed(module: Module, settings: Options) -> None:
-    _optimize(module, settings, ALL_CALLS, options.UNROLL_HINTED | options.UNROLL_SMALL)
+    simplify(module, settings, ALL_CALLS, options.UNROLL_HINTED | options.UNROLL_SMALL)
     remove_unused_globals(module, settings)
 
 
 def optimize_for_size(module: Module, settings: Options) -> None:
-    _optimize(module, settings, SHRINKING_CALLS, options.UNROLL_SHRINKING)
+    simplify(module, settings, SHRINKING_CALLS, options.UNROLL_SHRINKING)
     remove_unused_globals(module, settings)
     remove_dead_members(module)
     remove_unused_globals(module, settings)
 
 
-def _optimize(module: Module, settings: Options, inlining: int, unrolling: int) -> None:
+def simplify(module: Module, settings: Options, inlining: int, unrolling: int) -> None:
     simplify_spec_expressions(module)
     engine = Engine(module, settings)
     engine.sweep_all(remove_dead_functions(module), _FIRST, inlining, True)
     graph = remove_dead_functions(module)
+    if settings.observer is not None:
+        settings.observer("inline and promote", module)
     engine.own_variables = localize_privates(module, graph)
     for function in graph.order:
         for _ in range(_MAX_LATER_SWEEPS):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import final
 
 from spirula.ir import generated_opcodes as op
-from spirula.ir.edit import add_jump, as_copies, splice
+from spirula.ir.control_edits import add_jump, as_copies, splice
 from spirula.ir.generated_enums import SelectionControl
 from spirula.ir.module import Module
 from spirula.ir.nodes import Construct, Exit, Function, Label, Location, Node, Region

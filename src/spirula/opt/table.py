@@ -108,7 +108,7 @@ PASSES: Final = (
     plain("--vector-dce", "VECTOR_DCE", "passes.parts:remove_dead_lanes", "No lane of a vector is computed that nothing reads"),
     plain("--reduce-load-size", "REDUCE_LOAD_SIZE", "passes.parts:reduce_loads", "Of a constant composite of which less than this share is used (0.9), only the used parts are loaded", "[RATIO]", r"\d*\.?\d+|\d+\."),
     sweep("--combine-access-chains", "COMBINE_ACCESS_CHAINS", can.COMBINE_CHAINS, "No access chain starts from another"),
-    plain("--upgrade-memory-model", "UPGRADE_MEMORY_MODEL", "passes.memory_model:upgrade_memory_model", "The GLSL450 memory model is Vulkan's"),
+    plain("--upgrade-memory-model", "UPGRADE_MEMORY_MODEL", "passes.memory_model:upgrade_memory_model", "The Logical GLSL450 memory model is Vulkan's, which needs SPIR-V 1.3"),
     plain("--code-sink", "CODE_SINKING", "passes.sinking:sink_code", "Access chains and loads of constant memory stand in the innermost branch that uses them"),
     plain("--fix-storage-class", "FIX_STORAGE_CLASS", "passes.legalize:fix_storage_classes", "A derived pointer has the storage class of its base"),
     plain("--graphics-robust-access", "GRAPHICS_ROBUST_ACCESS", "passes.robust_access:clamp_indices", "Every index of an access chain is clamped into bounds"),

@@ -22,9 +22,19 @@ _MAX_DEPTH: Final = 16
 
 
 @final
-class Unrolling:
-    """`entries` is how often the body starts, which includes a last start that only tests and leaves."""
+class Trips:
+    """The `If` that ends a loop, and the value of its condition that does. `is_first` if it opens the body."""
 
+    def __init__(self, test: Construct, leaves_on: int, is_first: bool) -> None:
+        self.test = test
+        self.leaves_on = leaves_on
+        self.is_first = is_first
+        # How often the body starts, which includes a last start that only tests and leaves.
+        self.entries = 0
+
+
+@final
+class Unrolling:
     def __init__(self, entries: int, size: int) -> None:
         self.entries = entries
         self.size = size
@@ -52,12 +62,38 @@ def plan_unrolling(loop: Construct, abilities: int, room: int) -> Unrolling | No
             size, budget = whole, min(room, MAX_FUNCTION_SIZE)
     if budget < 0:
         return None
+    trips = count_trips(loop, budget // size)
+    return None if trips is None else Unrolling(trips.entries, (trips.entries - trips.is_first) * size)
+
+
+def count_trips(loop: Construct, most: int) -> Trips | None:
+    """The loop must have been surveyed. It may still leave early by another way."""
+    facts = loop.note
+    assert isinstance(facts, LoopFacts)
     for test in _tests(loop, facts):
-        is_first = test.region is loop.regions[0] and test is _first_construct(loop.regions[0])
-        entries = Counter(loop, facts).entries(test, budget // size + is_first)
-        if entries != UNKNOWN:
-            return Unrolling(entries, (entries - is_first) * size)
+        trips = Trips(test, 1 - _leaving_arm(test, loop), test is _first_construct(loop.regions[0]))
+        counter = Counter(loop, facts)
+        while trips.entries < most + trips.is_first:
+            trips.entries += 1
+            condition = counter.value(test.args[0], 0)
+            if condition == trips.leaves_on:
+                return trips
+            if condition == UNKNOWN or not counter.advance():
+                break
     return None
+
+
+def values_by_trip(loop: Construct, node: Node, count: int) -> list[int]:
+    """The bits of a value of the loop in each of its first trips, or UNKNOWN."""
+    facts = loop.note
+    assert isinstance(facts, LoopFacts)
+    counter, values = Counter(loop, facts), [UNKNOWN] * count
+    for trip in range(count):
+        values[trip] = counter.value(node, 0)
+        if values[trip] == UNKNOWN:
+            break
+        counter.advance()
+    return values
 
 
 def _first_construct(region: Region) -> Node | None:
@@ -96,24 +132,19 @@ class Counter:
         self.loop = loop
         self.facts = facts
         self.values: dict[Node, int] = {}
+        # The known parameters of the body in this trip, by place.
+        self.current: dict[int, int] = {}
+        self.begin({index: self.value(first, 0) for index, first in enumerate(loop.args)})
 
-    def entries(self, test: Construct, most: int) -> int:
-        leaves_on = 1 - _leaving_arm(test, self.loop)
-        parameters = self.loop.regions[0].parameters
-        starts = {index: self.value(first, 0) for index, first in enumerate(self.loop.args)}
-        current = {index: bits for index, bits in starts.items() if bits != UNKNOWN}
-        for entry in range(1, most + 1):
-            self.values = {parameters[index]: bits for index, bits in current.items()}
-            condition = self.value(test.args[0], 0)
-            if condition == UNKNOWN:
-                break
-            if condition == leaves_on:
-                return entry
-            following = {index: self.agreed(self.facts.repeats, index, 0) for index in current}
-            if following == current:
-                break
-            current = {index: bits for index, bits in following.items() if bits != UNKNOWN}
-        return UNKNOWN
+    def begin(self, parameters: dict[int, int]) -> None:
+        self.current = {index: bits for index, bits in parameters.items() if bits != UNKNOWN}
+        self.values = {self.loop.regions[0].parameters[index]: bits for index, bits in self.current.items()}
+
+    def advance(self) -> bool:
+        """Go on to the next trip. Gives whether anything changed."""
+        previous = self.current
+        self.begin({index: self.agreed(self.facts.repeats, index, 0) for index in previous})
+        return self.current != previous
 
     def agreed(self, exits: list[Exit], index: int, depth: int) -> int:
         found = {self.value(exit.args[index], depth + 1) for exit in exits}
