@@ -12,12 +12,11 @@ import numpy as np
 
 from spirula import files
 from spirula.driver.source import spirv_bytes
+from spirula.driver.workspace import WORKSPACE
 from spirula.errors import Error
-from spirula.ir.module import Module
 from spirula.run.arguments import Parameter, array_of, pack, parameters_of, scalar_bits, three
 from spirula.run.devices import runner_for
-from spirula.run.loading import load
-from spirula.run.plan import Array, Launch, Plan, Runner
+from spirula.run.plan import Array, Launch, ModuleSource, Plan, Runner, module_from
 from spirula.spirv.reflect import find_entry, reflect
 
 # For each suffix of a file that is not SPIR-V, the module whose `kernel_source(path, entry)` gives its Source.
@@ -31,7 +30,7 @@ FITTED_GROUP_SIZE = 256
 class Source:
     """A Vulkan compute shader, as SPIR-V or in the IR."""
 
-    module: bytes | Module
+    module: ModuleSource
     entry: str | None = None
     # What positional arguments stand for, in order. By default the module's own interface says.
     parameters: list[Parameter] | None = None
@@ -56,8 +55,7 @@ class Kernel:
 
     def __init__(self, source: Source, path: str | None = None) -> None:
         self.source, self.path = source, path
-        self.data = source.module if isinstance(source.module, bytes) else None
-        self.module = load(source.module) if isinstance(source.module, bytes) else source.module
+        self.module = module_from(source.module)
         self.interface = reflect(self.module, find_entry(self.module, source.entry))
         own = parameters_of(self.interface)
         self.parameters = own if source.parameters is None else source.parameters + _at("constant", own)
@@ -116,8 +114,9 @@ class Kernel:
         key = (device, subgroup, *chosen.items())
         found = self._prepared.get(key)
         if found is None:
-            plan = Plan(self.data, self.module, self.interface.entry, chosen, subgroup)
-            found = (plan, runner_for(plan, device))
+            with WORKSPACE:
+                plan = Plan(self.source.module, self.module, self.interface.entry, chosen, subgroup)
+                found = (plan, runner_for(plan, device))
             if len(self._prepared) >= MAX_PREPARED:
                 self._prepared.clear()
             self._prepared[key] = found

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from spirula.ir import generated_opcodes as op
 from spirula.ir.floats import bits_of, infinity_bits
-from spirula.ir.generated_enums import Decoration, FPRoundingMode
+from spirula.ir.generated_enums import Decoration, FPRoundingMode, StorageClass
 from spirula.ir.nodes import Node, Type
+from spirula.spirv.layout import Layout
 from spirula.spirv.reflect import DEBUG
 from spirula.spirv.specialization import literal_of
+
+# That of the interpreter and the native back end, unless the caller asks for another.
+SUBGROUP_SIZE = 32
 
 IDLE = frozenset((*DEBUG, op.Nop, op.LifetimeStart, op.LifetimeStop, op.AssumeTrueKHR, op.ClPrefetch))
 POINTER_CASTS = frozenset((op.PtrCastToGeneric, op.GenericCastToPtr, op.GenericCastToPtrExplicit))
@@ -80,6 +84,15 @@ def identity_of(opcode: int, type: Type) -> int:
         op.BitwiseAnd: type.mask,
     }
     return identities.get(opcode, 0)
+
+
+def is_descriptor_array(storage: int, layout: Layout) -> bool:
+    """Whether each element of an array in this storage class is a buffer of its own."""
+    element = layout.element
+    while element.stride:
+        element = element.element
+    is_block = element.type.decoration(Decoration.Block) or element.type.decoration(Decoration.BufferBlock)
+    return bool(layout.stride and is_block) and storage in (StorageClass.StorageBuffer, StorageClass.Uniform)
 
 
 def has_own_rounding(node: Node) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -13,10 +14,13 @@ from spirula.errors import Error
 from spirula.ir.generated_enums import ExecutionModel
 from spirula.ir.module import EntryPoint, Module
 from spirula.run.faults import Unsupported
+from spirula.run.loading import load
 from spirula.spirv.reflect import STORAGE_BUFFER, UNIFORM_BUFFER, Interface, Resource, reflect
 from spirula.spirv.specialization import Specialization
 
 Array: TypeAlias = NDArray[Any]
+# SPIR-V, or a function that builds the IR anew each time.
+ModuleSource: TypeAlias = bytes | Callable[[], Module]
 
 MAX_WORKGROUP_SIZE = 1 << 16
 
@@ -56,9 +60,10 @@ class Plan:
     """An entry point with all that a device compiles in. `slots` are the bindings that it uses."""
 
     def __init__(
-        self, data: bytes | None, module: Module, entry: EntryPoint, constants: dict[int, int], subgroup: int | None
+        self, source: ModuleSource, module: Module, entry: EntryPoint, constants: dict[int, int], subgroup: int | None
     ) -> None:
-        self.data = data
+        self.source = source
+        self.data = source if isinstance(source, bytes) else None
         self.module = module
         self.entry = entry
         self.subgroup_size = subgroup
@@ -66,6 +71,8 @@ class Plan:
         self.interface: Interface = reflect(module, entry, self.specialization)
         self.group = tuple(self.interface.workgroup_size)
         self.slots = slots_of([resource for resource in self.interface.resources if resource.is_used])
+        pushed = self.interface.push_constants
+        self.push_bytes = -(-pushed.layout.size // 4) * 4 if pushed else 0
         if entry.model != ExecutionModel.GLCompute:
             raise Error(f"only Vulkan compute shaders can be run, and this is a {self.interface.stage} entry point")
         if len(self.group) != 3 or min(self.group) < 1 or math.prod(self.group) > MAX_WORKGROUP_SIZE:
@@ -78,6 +85,14 @@ class Plan:
                     raise Unsupported(f"{slot.name} is a {resource.kind}; only buffers can be bound")
                 if resource.count == 0:
                     raise Unsupported(f"{slot.name} is an array of buffers with no length")
+
+    def fresh_module(self) -> Module:
+        """A copy that a device may change."""
+        return module_from(self.source)
+
+
+def module_from(source: ModuleSource) -> Module:
+    return load(source) if isinstance(source, bytes) else source()
 
 
 class Launch(NamedTuple):

@@ -56,9 +56,10 @@ def sequence_layout(type: Type, element: Layout, stride: int) -> Layout:
 
 @final
 class Layouts:
-    """The layouts of types whose lengths are all known."""
+    """An array whose length is not known now takes up the room of `unknown_length` elements."""
 
-    def __init__(self) -> None:
+    def __init__(self, unknown_length: int = 0) -> None:
+        self._unknown_length = unknown_length
         self._known: dict[tuple[Type, int, bool], Layout] = {}
 
     def of(self, type: Type, matrix_stride: int = 0, is_row_major: bool = False) -> Layout:
@@ -88,7 +89,9 @@ class Layouts:
             return sequence_layout(type, self.of(type.element), matrix_stride)
         if type.op == op.TypeMatrix or type.op == op.TypeArray or type.op == op.TypeRuntimeArray:
             element = self.of(type.element, matrix_stride, is_row_major)
-            return sequence_layout(type, element, self.step(type, element))
+            layout = sequence_layout(type, element, self.step(type, element))
+            layout.size = layout.size or layout.stride * self._unknown_length
+            return layout
         size = (type.width + 7) // 8 if type.width else OPAQUE_BYTES
         layout = Layout(type, size, size)
         layout.is_scalar = True

@@ -136,7 +136,8 @@ class Specialization:
         return known
 
     def _length(self, type: Type) -> int:
-        length = self.integer(type.args[1])
+        # Real shaders let an array that they do not use shrink to nothing, and drivers accept that.
+        length = self.integer(type.args[1]) or 1
         if not 0 < length <= MAX_ARRAY_LENGTH:
             shown = "an undefined length" if length == UNDEFINED else f"the length {length}"
             raise Error(f"the specialization constants give an array {shown}; it must be 1 to {MAX_ARRAY_LENGTH}")

@@ -17,7 +17,14 @@ from spirula.run.faults import Unsupported
 from spirula.run.interpreter import steps as kinds
 from spirula.run.interpreter.memory import BYTE, DESCRIPTOR_BITS, OFFSET_BITS
 from spirula.run.interpreter.steps import NO_LIMIT, Index, Step
-from spirula.run.operations import ATOMICS, IDLE, POINTER_CASTS, SUBGROUP_OPERATIONS, has_own_rounding
+from spirula.run.operations import (
+    ATOMICS,
+    IDLE,
+    POINTER_CASTS,
+    SUBGROUP_OPERATIONS,
+    has_own_rounding,
+    is_descriptor_array,
+)
 from spirula.spirv.layout import Layout, Layouts, sequence_layout
 from spirula.spirv.reflect import CHAINS, STEPPING_CHAINS, UNTYPED_CHAINS, base_of, pointee_of
 from spirula.spirv.specialization import COOPERATIVE_LENGTH, Specialization
@@ -110,8 +117,7 @@ class Program:
 
     def _variable_layout(self, variable: Node) -> Layout:
         layout = self.layouts.of(self.type(pointee_of(variable)))
-        is_array = layout.type.op == op.TypeArray or layout.type.op == op.TypeRuntimeArray
-        if is_array and variable.type.storage in _BUFFERS and layout.element.type.op == op.TypeStruct:
+        if is_descriptor_array(variable.type.storage, layout):
             return sequence_layout(layout.type, layout.element, 1 << DESCRIPTOR_BITS)
         return layout
 

@@ -12,7 +12,8 @@ from spirula.run.faults import Trap
 from spirula.run.interpreter.invocation import World
 from spirula.run.interpreter.memory import OFFSET_BITS, Buffers, Memory
 from spirula.run.interpreter.program import Program, Variable
-from spirula.run.interpreter.workgroup import SUBGROUP_SIZE, Scheduler, Workgroup, make_invocations
+from spirula.run.interpreter.workgroup import Scheduler, Workgroup, make_invocations
+from spirula.run.operations import SUBGROUP_SIZE
 from spirula.run.plan import Array, Launch, Plan
 
 

@@ -18,7 +18,6 @@ from spirula.run.interpreter.program import Program, Variable
 from spirula.run.interpreter.subgroups import ballot_of, subgroup_results
 from spirula.spirv.reflect import builtin_of, is_compute_builtin
 
-SUBGROUP_SIZE = 32
 SLICE_STEPS = 20_000
 
 
@@ -33,7 +32,7 @@ class Workgroup:
     id: tuple[int, ...]
     counts: tuple[int, ...]
     size: tuple[int, ...]
-    subgroup_size: int = SUBGROUP_SIZE
+    subgroup_size: int
 
     def local_id(self, local: int) -> tuple[int, ...]:
         return (local % self.size[0], local // self.size[0] % self.size[1], local // self.size[0] // self.size[1])

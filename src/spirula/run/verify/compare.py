@@ -101,12 +101,9 @@ def _compare_memories(before: Recorded, after: Recorded, fast_math: bool) -> Ite
     for offset in sorted(old_writes.keys() | new_writes.keys()):
         old, new = old_writes.get(offset), new_writes.get(offset)
         scalar = (old or new_writes[offset]).scalar
-        if old and new and new.scalar.size > scalar.size:
-            # The wider store covers more. Its other bytes show as integers, so a NaN must be looked at first.
-            pairs = [scalar, new.scalar] if old.bits == new.bits & scalar.type.mask else [scalar]
-        else:
-            pairs = [scalar]
-        for layout in pairs:
+        # A wider store covers more bytes.
+        is_wider = new and new.scalar.size > scalar.size
+        for layout in (scalar, new.scalar) if new and is_wider else (scalar,):
             x, y = before.load(offset, layout), after.load(offset, layout)
             if not agree(layout.type, x, y, fast_math):
                 problem = f"{shown(layout.type, x)} before, {shown(layout.type, y)} after"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Final, final
 
 from spirula.ir import generated_opcodes as op
@@ -32,7 +31,7 @@ UNIT: Final = 2
 WIDE: Final = 3
 SPECIAL: Final = 4
 
-_SPECIAL_FLOATS: Final = (0.0, -0.0, 1.0, -1.0, 0.5, math.inf, -math.inf, math.nan, 1e-30, 3e38, 65504.0, 1e-40)
+_SPECIAL_FLOATS: Final = [float(text) for text in "0 -0 1 -1 0.5 inf -inf nan 1e-30 3e38 65504 1e-40".split()]
 _STATE_MASK: Final = (1 << 31) - 1
 
 

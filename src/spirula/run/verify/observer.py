@@ -20,6 +20,8 @@ from spirula.run.verify.inputs import ORDINARY, SMALL, Draws, Generated, Literal
 from spirula.spirv.layout import Layout
 
 _MAX_POINTEE_BYTES: Final = 4096
+# Recording an effect takes about as long as this many steps.
+_EFFECT_STEPS: Final = 30
 _NO_LITERALS: Final = Literals([], [])
 _EMITTING: Final = (op.EmitVertex, op.EmitStreamVertex)
 _DISCARDING: Final = (op.Kill, op.TerminateInvocation, op.DemoteToHelperInvocation)
@@ -131,6 +133,7 @@ class Observer(World):
     def _effect(self, invocation: Invocation, step: Step) -> Effect:
         """Object numbers differ between modules, so a pointer stands as its place and what it points at."""
         effect = Effect(step.node, [], [])
+        invocation.steps_run += _EFFECT_STEPS
         for index, value in enumerate(invocation.operands(step)):
             type = step.types[index]
             if type.is_pointer() and isinstance(value, int) and not isinstance(step.node.args[index], Type):

@@ -23,9 +23,9 @@ from spirula.run.verify.trial import Outcome, Subject, Trial
 from spirula.spirv.reflect import Constant, Interface, reachable_functions
 from spirula.spirv.specialization import Specialization, workgroup_size_of
 
-STEPS = 2_000_000
+STEPS = 5_000_000
 # While nothing visible has been reached, the search goes on for this many times as long.
-PERSISTENCE = 8
+PERSISTENCE = 16
 TRIALS = 160
 FIRST_TRIAL_STEPS = 100_000
 TRIALS_PER_SPECIALIZATION = 12
@@ -85,7 +85,7 @@ class Search:
         last_change = (0, 0)
         while not self.difference:
             effort = share * (1 if self.visible else PERSISTENCE)
-            if self.steps > STEPS * effort or self.trials >= max(TRIALS * effort, 16):
+            if self.steps > STEPS * effort or self.trials >= max(TRIALS * min(effort, 4), 16):
                 return
             is_due = self.trials - last_change[0] >= TRIALS_PER_SPECIALIZATION
             if variable and (is_due or self.steps - last_change[1] > STEPS * share / 3):
@@ -108,8 +108,14 @@ class Search:
 
     def _vary(self, variable: list[Constant]) -> None:
         chosen = [one for one in variable if self.random.random() < 0.35] or [self.random.choice(variable)]
+        values = {constant.id: self._other_value(constant) for constant in chosen}
+        # The default of a workgroup size is often 1, which the rest of the shader does not expect.
+        first_size = self.interfaces[0].workgroup_ids[:1]
+        if first_size and first_size[0] is not None and self.random.randrange(3):
+            values = values if self.random.randrange(2) else {}
+            values[first_size[0]] = self.random.choice((4, 32, 64, 128, 256))
         try:
-            self._specialize({constant.id: self._other_value(constant) for constant in chosen})
+            self._specialize(values)
         except Error:
             # These values give some array no valid length.
             self.steps += FIRST_TRIAL_STEPS // 10
@@ -179,7 +185,7 @@ class Search:
         if not before.is_finished:
             self.last_problem = f"it ran for more than {self._limit} steps"
             self._steps_per_invocation = max(self._steps_per_invocation, before.steps // len(trial.locals))
-            if not self.visible and self.trials % 4 == 0:
+            if not self.visible and self.trials >= 16 and self.trials % 4 == 0:
                 self._limit = min(2 * self._limit, STEPS)
             self.subjects[0].program.take_coverage()
             return

@@ -6,7 +6,6 @@ import zlib
 from dataclasses import dataclass, field
 
 from spirula.ir import generated_opcodes as op
-from spirula.ir.evaluate import UNDEFINED
 from spirula.ir.generated_enums import Decoration, StorageClass
 from spirula.ir.nodes import Node
 from spirula.run.faults import Fault
@@ -19,7 +18,7 @@ from spirula.run.verify.observer import Observer, Recorded
 from spirula.spirv.layout import Layout
 from spirula.spirv.reflect import builtin_of, place_of
 
-UNINITIALIZED = "uninitialized workgroup memory"
+UNINITIALIZED = "uninitialized memory"
 _PASSED_BY_POINTER = (StorageClass.RayPayloadKHR, StorageClass.CallableDataKHR, StorageClass.HitObjectAttributeNV)
 # Setting up one invocation takes about as long as this many steps.
 _SETUP_STEPS = 200
@@ -63,9 +62,9 @@ class Outcome:
     has_met_in_subgroups: bool
 
     def count_visible(self) -> int:
-        """How many effects it had, and defined values it left."""
-        writes = [write for memory in self.observer.memories.values() for write in memory.writes.values()]
-        return sum(write.bits != UNDEFINED for write in writes) + sum(map(len, self.observer.traces.values()))
+        """How many effects it had, and values it left where the outside sees them."""
+        writes = sum(len(memory.writes) for memory in self.observer.memories.values())
+        return writes + sum(map(len, self.observer.traces.values()))
 
 
 def outside_name(variable: Node) -> str | None:
@@ -88,7 +87,7 @@ class Subject:
     def run(
         self, trial: Trial, limit: int, is_strict: bool = False, jitter: int = 0, backwards: bool = False
     ) -> Outcome:
-        """A run that is not strict finds seeded values in uninitialized workgroup memory."""
+        """A run that is not strict finds seeded values in outputs and workgroup memory that it has not written."""
         observer = Observer(trial.seed, is_strict, jitter)
         observer.physical = _recorded(observer, "buffer addresses", trial.input("buffer addresses"))
         observer.texels = trial.first_spare_object
@@ -124,7 +123,8 @@ class Subject:
         if name in observer.memories:
             return observer.memories[name]
         if storage == StorageClass.Output:
-            observer.outputs.append(_recorded(observer, name, None, variable.layout))
+            garbage = None if observer.is_strict else trial.input(UNINITIALIZED)
+            observer.outputs.append(_recorded(observer, name, garbage, variable.layout))
             return observer.outputs[-1]
         is_uniform = storage == StorageClass.Uniform and not variable.layout.type.decoration(Decoration.BufferBlock)
         is_parameter = is_uniform or storage == StorageClass.PushConstant or builtin_of(node) >= 0

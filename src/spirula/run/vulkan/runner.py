@@ -62,8 +62,7 @@ class VulkanRunner:
         self.plan, self.adapter = plan, adapter
         self.is_staged = adapter.kind == "discrete"
         self.slots = [slot for slot in plan.slots for _ in range(slot.count)]
-        pushed = plan.interface.push_constants
-        self.push_bytes = -(-pushed.layout.size // 4) * 4 if pushed else 0
+        self.push_bytes = plan.push_bytes
         self._check_limits()
         demands = demands_of(plan.module) + ["subgroup"] * self._must_ask_for_subgroup_size()
         self._objects: list[tuple[Callable[..., None], Any]] = []
@@ -71,7 +70,7 @@ class VulkanRunner:
             self.device = adapter.open(demands, plan.module.version)
             weakref.finalize(self, _release, self.device.handle, self._objects).atexit = False
             self._make_layout()
-            data = plan.data or lift(plan.module)
+            data = plan.data or lift(plan.fresh_module())
             start = time.perf_counter()
             self._make_pipeline(data, "subgroup" in demands)
             self.creation_seconds = time.perf_counter() - start

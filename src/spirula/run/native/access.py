@@ -1,0 +1,222 @@
+"""Loads and stores of memory that all lanes share. Out of bounds, a load gives zero and a store does nothing.
+
+An access moves a run of equal scalars in each lane. By the shape of its offset it becomes scalar accesses, a few
+whole vectors and shuffles, or gathers. Offsets wrap, so one check of the final offset keeps it in its buffer.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from spirula.run.native.code import WIDTHS, Code, Lanes, Slot, shuffle_mask
+from spirula.run.native.composites import regrouped
+from spirula.run.native.shapes import VARYING, Shape
+
+MAX_RUN_BYTES = 64
+# Beyond these, a gather is faster than loading all that lies between the lanes' runs.
+_MAX_SPAN_BYTES = 512
+_MAX_BLOCKS = 8
+
+
+@dataclass(frozen=True)
+class Area:
+    """`base` is a multiple of 4. `size` has the offsets' type, and is less than half of its range."""
+
+    base: Lanes
+    size: Lanes
+    is_volatile: bool = False
+
+
+class Access:
+    """`count` scalars of `type` at `offset`, in the lanes of `mask`."""
+
+    def __init__(self, area: Area, offset: Lanes, type: str, count: int, mask: Lanes) -> None:
+        self.code, self.area, self.offset, self.mask = offset.code, area, offset, mask
+        self.type, self.count, self.scalar_bytes = type, count, WIDTHS[type] // 8
+        self.bytes = count * self.scalar_bytes
+
+    def fits(self, offset: Lanes, size: int) -> Lanes:
+        return offset < self.area.size.call("usub.sat", size - 1)
+
+    def address(self, offset: Lanes) -> Lanes:
+        """Only for an offset that fits, so that its sign does not matter."""
+        return offset_address(self.area.base, offset)
+
+    def load(self) -> list[Lanes]:
+        if self.offset.is_uniform and self.area.base.is_uniform:
+            return self._load_once(self.offset)
+        shape = self._vector_shape(for_store=False)
+        if shape is None:
+            return self._gather()
+        if not shape.stride:
+            blocks = [self._load_once(start) for start in self._starts(shape)]
+            return [self._spread(list(column), shape) for column in zip(*blocks, strict=True)]
+        results = [Slot(self.code, self.type, VARYING) for _ in range(self.count)]
+        starts = self._starts(shape)
+        for is_whole in self.code.either(self._is_whole(shape, starts)):
+            for result, value in zip(
+                results, self._load_spans(shape, starts) if is_whole else self._gather(), strict=True
+            ):
+                result.store(value)
+        return [result.load() for result in results]
+
+    def store(self, values: list[Lanes]) -> None:
+        code = self.code
+        if self.offset.is_uniform and self.area.base.is_uniform:
+            last = (63 - code.ballot(self.mask).call("ctlz", flag=True)) & code.width - 1
+            address = self.fits(self.offset, self.bytes).select(self.address(self.offset), self.sink())
+            for index, value in enumerate(values):
+                place = code.typed(offset_address(address, code.integer(index * self.scalar_bytes)), False)
+                code.line(f"store {code.typed(code.lane(value, last), False)}, {place}, align 1")
+        elif (shape := self._vector_shape(for_store=True)) is None:
+            self._scatter(values)
+        else:
+            starts = self._starts(shape)
+            for is_whole in code.either(self._is_whole(shape, starts)):
+                self._store_spans(shape, starts, values) if is_whole else self._scatter(values)
+
+    def _vector_shape(self, for_store: bool) -> Shape | None:
+        """The shape of the offset, if whole vectors suit it. Where nothing is known, the guess is adjacent runs."""
+        shape, width = self.offset.shape, self.code.width
+        if not self.area.base.is_uniform or self.area.is_volatile:
+            return None
+        if shape.block == 1:
+            shape = Shape(width, self.bytes)
+        if width > shape.block * _MAX_BLOCKS or (not shape.stride and (for_store or shape.block < 2 * self.count)):
+            return None
+        is_regular = shape.stride >= self.bytes and shape.stride % self.scalar_bytes == 0
+        is_dense = shape.stride == self.bytes or shape.stride * width <= _MAX_SPAN_BYTES * self.count
+        return shape if not shape.stride or (is_regular and is_dense) else None
+
+    def _starts(self, shape: Shape) -> list[Lanes]:
+        code = self.code
+        if not self.offset.is_vector:
+            return [code.define(self.offset.type, code.uniform, f"freeze {code.typed(self.offset, False)}")]
+        return [code.lane(self.offset, code.integer(lane)) for lane in range(0, code.width, shape.block)]
+
+    def _is_whole(self, shape: Shape, starts: list[Lanes]) -> Lanes:
+        highest = starts[0]
+        for start in starts[1:]:
+            highest = highest.call("umax", start)
+        is_whole = self.fits(highest, shape.stride * shape.block)
+        if self.offset.shape.block > 1:
+            return is_whole
+        guess = self.code.lane_numbers(highest.type) * shape.stride + highest
+        return is_whole & self.code.all(self.offset.equals(guess) | ~self.mask)
+
+    def _load_once(self, offset: Lanes) -> list[Lanes]:
+        code = self.code
+        code.functions["zeros"] = f"@zeros = internal constant [{MAX_RUN_BYTES} x i8] zeroinitializer"
+        address = self.fits(offset, self.bytes).select(self.address(offset), Lanes(code, "@zeros", "ptr", code.uniform))
+        form = f"load {'volatile ' * self.area.is_volatile}{self.type}, {{0}}, align 1"
+        offsets = range(0, self.bytes, self.scalar_bytes)
+        return [code.apply(self.type, form, offset_address(address, code.integer(at))) for at in offsets]
+
+    def _spread(self, blocks: list[Lanes], shape: Shape) -> Lanes:
+        code, result = self.code, blocks[0]
+        for index, value in enumerate(blocks[1:], 1):
+            lanes = [lane + code.width * (lane // shape.block == index) for lane in range(code.width)]
+            result = code.shuffle(result, lanes, value)
+        result.shape = Shape(shape.block)
+        return result
+
+    def _load_spans(self, shape: Shape, starts: list[Lanes]) -> list[Lanes]:
+        code, step = self.code, shape.stride // self.scalar_bytes
+        length = step * shape.block
+        places = [code.typed(self.address(start), False) for start in starts]
+        spans = [code.let(f"load <{length} x {self.type}>, {place}, align 1") for place in places]
+        whole = _concatenated(code, spans, length, self.type)
+        selections = [shuffle_mask(range(index, step * code.width, step)) for index in range(self.count)]
+        return [code.define(self.type, VARYING, f"shufflevector {whole}, {whole}, {lanes}") for lanes in selections]
+
+    def _store_spans(self, shape: Shape, starts: list[Lanes], values: list[Lanes]) -> None:
+        code, step, width = self.code, shape.stride // self.scalar_bytes, self.code.width
+        columns = [code.bare(value) for value in values]
+        columns += columns[:1] * ((1 << (len(values) - 1).bit_length()) - len(values))
+        whole, type = _concatenated(code, columns, width, self.type), f"<{step * shape.block} x {self.type}>"
+        is_dense = step == self.count
+        for is_full in code.either(code.all(self.mask)) if is_dense else [False]:
+            for block, start in enumerate(starts):
+                lanes = range(block * shape.block, (block + 1) * shape.block)
+                places = [(lane, index) for lane in lanes for index in range(step)]
+                order = shuffle_mask([index % self.count * width + lane for lane, index in places])
+                span = code.let(f"shufflevector {whole}, {whole}, {order}")
+                address = code.typed(self.address(start), False)
+                if is_full:
+                    code.line(f"store {type} {span}, {address}, align 1")
+                    continue
+                order = shuffle_mask([lane if index < self.count else width for lane, index in places])
+                mask = code.let(f"shufflevector {code.typed(self.mask)}, <{width} x i1> zeroinitializer, {order}")
+                code.line(f"call void @llvm.masked.store({type} {span}, {address}, i32 1, <{len(places)} x i1> {mask})")
+
+    def _gather(self) -> list[Lanes]:
+        """Processors gather nothing narrower than a word. The aligned word around a valid byte is on its page."""
+        mask = self.mask & self.fits(self.offset, self.bytes)
+        if self.scalar_bytes >= 4 or self.bytes % 4 == 0:
+            word = self.type if self.scalar_bytes >= 4 else "i32"
+            offsets = range(0, self.bytes, WIDTHS[word] // 8)
+            return regrouped([self._gather_word(word, self.offset + at, mask) for at in offsets], self.type)
+        offsets = range(0, self.bytes, self.scalar_bytes)
+        words = [self._gather_word("i32", self.offset + at & -4, mask) for at in offsets]
+        shifts = [((self.offset + at).resized("i32") & 3) << 3 for at in offsets]
+        narrow = f"i{WIDTHS[self.type]}"
+        return [
+            (word >> shift).resized(narrow).cast("bitcast", self.type)
+            for word, shift in zip(words, shifts, strict=True)
+        ]
+
+    def _gather_word(self, type: str, offset: Lanes, mask: Lanes) -> Lanes:
+        code, full = self.code, self.code.type_text(type)
+        arguments = f"{code.typed(self.address(offset))}, i32 1, {code.typed(mask)}, {full} zeroinitializer"
+        return code.define(type, VARYING, f"call {full} @llvm.masked.gather({arguments})")
+
+    def sink(self) -> Lanes:
+        if not self.code.sink:
+            self.code.sink = self.code.stack(f"[{MAX_RUN_BYTES} x i8]")
+        return Lanes(self.code, self.code.sink, "ptr", self.code.uniform)
+
+    def _scatter(self, values: list[Lanes]) -> None:
+        code, mask = self.code, self.mask & self.fits(self.offset, self.bytes)
+        if self.scalar_bytes < 4 and self.bytes % 4 == 0:
+            values = regrouped(values, "i32")
+        for index, value in enumerate(values):
+            addresses = code.typed(self.address(self.offset + index * value.width // 8))
+            if value.width >= 32:
+                code.line(
+                    f"call void @llvm.masked.scatter({code.typed(value)}, {addresses}, i32 1, {code.typed(mask)})"
+                )
+            else:
+                name = _narrow_scatter(code, f"i{value.width}")
+                code.line(f"call void @{name}({code.typed(value.as_integer())}, {addresses}, {code.typed(mask)})")
+
+
+def offset_address(base: Lanes, offset: Lanes) -> Lanes:
+    if offset.bits == 0:
+        return base
+    code, is_vector = base.code, not (base.is_uniform and offset.is_uniform)
+    text = f"getelementptr i8, {code.typed(base, base.is_vector)}, {code.typed(offset, is_vector)}"
+    return code.define("ptr", VARYING if is_vector else code.uniform, text)
+
+
+def _concatenated(code: Code, vectors: list[str], length: int, type: str) -> str:
+    """A power of two of vectors as one, with its type."""
+    while len(vectors) > 1:
+        half, order = f"<{length} x {type}>", shuffle_mask(range(2 * length))
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors, length = [code.let(f"shufflevector {half} {a}, {half} {b}, {order}") for a, b in pairs], 2 * length
+    return f"<{length} x {type}> {vectors[0]}"
+
+
+def _narrow_scatter(caller: Code, type: str) -> str:
+    """LLVM would put a branch for each lane at each use. Here the idle lanes store to a spare place."""
+    name = f"scatter.{type}"
+    if name not in caller.functions:
+        code, declared = Code(caller.width, caller.functions), list[str]()
+        values, addresses, mask = (code.parameter(one, True, declared) for one in (type, "ptr", "i1"))
+        addresses = mask.select(addresses, Lanes(code, code.stack(type), "ptr", code.uniform))
+        for lane in map(code.integer, range(code.width)):
+            value, address = (code.typed(code.lane(one, lane), False) for one in (values, addresses))
+            code.line(f"store {value}, {address}, align 1")
+        code.line("ret void")
+        code.finish(name, f"void @{name}({', '.join(declared)}) noinline nounwind")
+    return name

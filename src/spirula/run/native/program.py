@@ -1,0 +1,172 @@
+"""The whole LLVM module of a kernel: the gang's function, and the loops over gangs and tasks that call it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from spirula.run.native import job
+from spirula.run.native.code import Code
+from spirula.run.native.control import CANCELLED, FINISHED, Control, Lessons
+from spirula.run.native.kernel_facts import Facts
+
+# About how many nodes a thread runs between two polls.
+FUEL = 1 << 24
+
+
+class Sizes(NamedTuple):
+    """What a launch must know about the code. `width` is 0 if a task is a workgroup."""
+
+    width: int
+    axis: int
+    scratch_bytes: int
+
+
+_GANG = """i32 @gang(ptr %job, ptr noalias %shared, ptr noalias %frame, ptr noalias %fuel, i1 %is_caller,
+i32 %x, i32 %y, i32 %z, i32 %gang, i32 %state) alwaysinline nounwind"""
+
+_SPEND = f"""define internal i1 @spend(ptr %job, ptr %fuel, i1 %is_caller, i64 %work) alwaysinline nounwind {{
+  %old = load i64, ptr %fuel
+  %new = sub i64 %old, %work
+  store i64 %new, ptr %fuel
+  %has_more = icmp sgt i64 %new, 0
+  br i1 %has_more, label %more, label %poll, !prof !{{!"branch_weights", i32 100000, i32 1}}
+more:
+  ret i1 false
+poll:
+  store i64 {FUEL}, ptr %fuel
+  %field = getelementptr i64, ptr %job, i64 {job.POLL}
+  %function = load ptr, ptr %field
+  %must_stop = call zeroext i1 %function(ptr %job, i1 zeroext %is_caller)
+      cold nounwind memory(inaccessiblemem: readwrite)
+  ret i1 %must_stop
+}}"""
+
+# A thread's scratch memory has its fuel, each gang's state, the workgroup's memory, and each gang's frame.
+_TASKS = """define void @{entry}(ptr dereferenceable({job_bytes}) %job, ptr noalias align 64 %scratch, i64 %first,
+    i64 %count, i1 zeroext %is_caller) nounwind "probe-stack"="inline-asm" {{
+start:
+  %fuel = alloca i64
+  %old_fuel = load i64, ptr %scratch
+  %fuel_now = add i64 %old_fuel, {fuel}
+  store i64 %fuel_now, ptr %fuel
+  %states = getelementptr i8, ptr %scratch, i64 8
+  %shared = getelementptr i8, ptr %scratch, i64 {shared_start}
+  %frames = getelementptr i8, ptr %scratch, i64 {frames_start}
+  %width_field = getelementptr i64, ptr %job, i64 {extents}
+  %height_field = getelementptr i64, ptr %width_field, i64 1
+  %width = load i64, ptr %width_field
+  %height = load i64, ptr %height_field
+  %first_x = urem i64 %first, %width
+  %first_row = udiv i64 %first, %width
+  br label %row
+row:
+  %row_number = phi i64 [%first_row, %start], [%next_row, %row_done]
+  %from = phi i64 [%first_x, %start], [%next_from, %row_done]
+  %left = phi i64 [%count, %start], [%still_left, %row_done]
+  %wide_y = urem i64 %row_number, %height
+  %wide_z = udiv i64 %row_number, %height
+  %y = trunc i64 %wide_y to i32
+  %z = trunc i64 %wide_z to i32
+  %room = sub i64 %width, %from
+  %most = call i64 @llvm.umin(i64 %left, i64 {batch})
+  %taken = call i64 @llvm.umin(i64 %room, i64 %most)
+  %to = add i64 %from, %taken
+  br label %task
+task:
+  %wide_x = phi i64 [%from, %row], [%next_x, %task_done]
+  %x = trunc i64 %wide_x to i32
+  br label %phase
+phase:
+  %is_first = phi i1 [true, %task], [false, %phase_done]
+  br label %gang
+gang:
+  %number = phi i32 [0, %phase], [%next_number, %gang_done]
+  %all_so_far = phi i32 [{finished}, %phase], [%all, %gang_done]
+  %state_field = getelementptr i32, ptr %states, i32 %number
+  %saved = load i32, ptr %state_field
+  %is_start = or i1 %is_first, {never_waits}
+  %state = select i1 %is_start, i32 0, i32 %saved
+  %is_over = icmp eq i32 %state, {finished}
+  br i1 %is_over, label %gang_done, label %call
+call:
+  %frame = getelementptr [{frame_step} x i8], ptr %frames, i32 %number
+  %result = call i32 @gang(ptr %job, ptr %shared, ptr %frame, ptr %fuel, i1 %is_caller, i32 %x, i32 %y, i32 %z,
+      i32 %number, i32 %state)
+  {save_state}
+  %is_cancelled = icmp eq i32 %result, {cancelled}
+  br i1 %is_cancelled, label %end, label %gang_done
+gang_done:
+  %now = phi i32 [{finished}, %gang], [%result, %call]
+  %all = and i32 %all_so_far, %now
+  %next_number = add nuw nsw i32 %number, 1
+  %has_gangs = icmp ult i32 %next_number, {gangs}
+  br i1 %has_gangs, label %gang, label %phase_done, !llvm.loop !0
+phase_done:
+  %are_over = icmp eq i32 %all, {finished}
+  %is_done = or i1 %are_over, {never_waits}
+  br i1 %is_done, label %task_done, label %phase
+task_done:
+  %next_x = add nuw i64 %wide_x, 1
+  %has_tasks = icmp ult i64 %next_x, %to
+  br i1 %has_tasks, label %task, label %batch_done, !llvm.loop !2
+batch_done:
+  %work = mul i64 %taken, {work}
+  %must_stop = call i1 @spend(ptr %job, ptr %fuel, i1 %is_caller, i64 %work)
+  %still_left = sub i64 %left, %taken
+  %is_last = icmp eq i64 %still_left, 0
+  %is_end = or i1 %is_last, %must_stop
+  br i1 %is_end, label %end, label %row_done
+row_done:
+  %is_wrapped = icmp eq i64 %to, %width
+  %carry = zext i1 %is_wrapped to i64
+  %next_row = add i64 %row_number, %carry
+  %next_from = select i1 %is_wrapped, i64 0, i64 %to
+  br label %row
+end:
+  %fuel_left = load i64, ptr %fuel
+  %new_fuel = sub i64 %fuel_left, {fuel}
+  store i64 %new_fuel, ptr %scratch
+  ret void
+}}
+!0 = distinct !{{!0, !1}}
+!1 = !{{!"llvm.loop.unroll.disable"}}
+!2 = distinct !{{!2, !1}}"""
+
+
+def _aligned(size: int) -> int:
+    return -(-size // job.CACHE_LINE) * job.CACHE_LINE
+
+
+def emit_module(facts: Facts) -> tuple[str, Sizes]:
+    lessons = Lessons(are_new=True)
+    while lessons.are_new:
+        lessons.are_new, lessons.passes = False, lessons.passes + 1
+        code = Code(facts.width, {})
+        control = Control(code, facts, lessons)
+        control.emit_function()
+    code.finish("gang", _GANG)
+    shared_start = _aligned(8 + 4 * facts.gangs)
+    frames_start = shared_start + _aligned(control.body.memory.shared_bytes + 4)
+    frame_bytes = _aligned(code.frame_bytes)
+    # Without barriers the gangs run one after another, and share one frame.
+    frame_step = frame_bytes * facts.has_barriers
+    work = (control.work + 1) * facts.gangs
+    tasks = _TASKS.format(
+        entry=job.ENTRY,
+        job_bytes=facts.push_start + facts.push_bytes,
+        fuel=FUEL,
+        shared_start=shared_start,
+        frames_start=frames_start,
+        frame_step=frame_step,
+        extents=job.EXTENTS,
+        batch=FUEL // work + 1,
+        work=work,
+        gangs=facts.gangs,
+        never_waits=str(not facts.has_barriers).lower(),
+        save_state="store i32 %result, ptr %state_field" * facts.has_barriers,
+        finished=FINISHED,
+        cancelled=CANCELLED,
+    )
+    scratch_bytes = frames_start + frame_step * (facts.gangs - 1) + frame_bytes + 4
+    sizes = Sizes(0 if facts.cooperates else facts.width, facts.axis, scratch_bytes)
+    return "\n".join([*code.functions.values(), _SPEND, tasks]), sizes
