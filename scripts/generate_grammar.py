@@ -36,7 +36,8 @@ EXTENDED_SETS = {
 GLSL_BASE, OPENCL_BASE, OWN_BASE = 8000, 8200, 8500
 OWN_OPS = """If Loop Scope Exit Parameter Trap DebugDeclare DebugValue DebugDefinition
     TypeQPtr QPtrLocalVariable QPtrHandleArrayIndex QPtrBufferData QPtrBufferDynamicLength
-    QPtrOffset QPtrDynamicOffset QPtrLoad QPtrStore QPtrCopy QPtrFill""".split()
+    QPtrOffset QPtrDynamicOffset QPtrLoad QPtrStore QPtrCopy QPtrFill
+    QPtrGlobalVariable QPtrToAddress QPtrFromAddress QPtrCompare""".split()
 
 
 def operands(listed, prefix="", own_kinds=()):

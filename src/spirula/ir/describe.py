@@ -21,6 +21,8 @@ def simple_type_text(type: Type) -> str | None:
     """The name of void, a scalar, a vector or a matrix: `u32`, `f32x4`, `f32x4x3` for three columns."""
     if type.op == op.TypeVoid or type.op == op.TypeBool:
         return "void" if type.op == op.TypeVoid else "bool"
+    if type.op == op.TypeQPtr:
+        return "qptr"
     if type.op == op.TypeInt:
         return f"{'i' if type.signed else 'u'}{type.width}"
     if type.op == op.TypeFloat:

@@ -34,7 +34,8 @@ _BY_NAME: Final = {
         UntypedAccessChainKHR UntypedInBoundsAccessChainKHR FDot2MixAcc32VALVE FDot2MixAcc16VALVE FDot4MixAcc32VALVE
         CreateTensorLayoutNV TensorLayoutSetDimensionNV TensorLayoutSetStrideNV TensorLayoutSliceNV
         TensorLayoutSetClampValueNV TensorLayoutSetBlockSizeNV CreateTensorViewNV TensorViewSetDimensionNV
-        TensorViewSetStrideNV TensorViewSetClipNV QPtrOffset QPtrDynamicOffset QPtrHandleArrayIndex QPtrBufferData""",
+        TensorViewSetStrideNV TensorViewSetClipNV QPtrOffset QPtrDynamicOffset QPtrHandleArrayIndex QPtrBufferData
+        QPtrToAddress QPtrFromAddress QPtrCompare""",
     GUARDED: """UDiv SDiv UMod SRem SMod ConvertFToU ConvertFToS VectorExtractDynamic VectorInsertDynamic
         PtrAccessChain InBoundsPtrAccessChain UntypedPtrAccessChainKHR UntypedInBoundsPtrAccessChainKHR PtrEqual
         PtrNotEqual PtrDiff ArrayLength UntypedArrayLengthKHR ImageTexelPointer ConvertUToAccelerationStructureKHR

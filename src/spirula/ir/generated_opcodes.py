@@ -1142,6 +1142,10 @@ QPtrLoad: Final = 8516
 QPtrStore: Final = 8517
 QPtrCopy: Final = 8518
 QPtrFill: Final = 8519
-COUNT: Final = 8520
+QPtrGlobalVariable: Final = 8520
+QPtrToAddress: Final = 8521
+QPtrFromAddress: Final = 8522
+QPtrCompare: Final = 8523
+COUNT: Final = 8524
 
-OWN_NAMES: Final = ('If', 'Loop', 'Scope', 'Exit', 'Parameter', 'Trap', 'DebugDeclare', 'DebugValue', 'DebugDefinition', 'TypeQPtr', 'QPtrLocalVariable', 'QPtrHandleArrayIndex', 'QPtrBufferData', 'QPtrBufferDynamicLength', 'QPtrOffset', 'QPtrDynamicOffset', 'QPtrLoad', 'QPtrStore', 'QPtrCopy', 'QPtrFill')
+OWN_NAMES: Final = ('If', 'Loop', 'Scope', 'Exit', 'Parameter', 'Trap', 'DebugDeclare', 'DebugValue', 'DebugDefinition', 'TypeQPtr', 'QPtrLocalVariable', 'QPtrHandleArrayIndex', 'QPtrBufferData', 'QPtrBufferDynamicLength', 'QPtrOffset', 'QPtrDynamicOffset', 'QPtrLoad', 'QPtrStore', 'QPtrCopy', 'QPtrFill', 'QPtrGlobalVariable', 'QPtrToAddress', 'QPtrFromAddress', 'QPtrCompare')

@@ -44,6 +44,8 @@ class Module:
         self.functions: list[Function] = []
         # What follows the functions: the graphs of SPV_ARM_graph, carried through in order.
         self.trailer: list[Node] = []
+        # What `spirula.qptr` knows of nodes. The printer shows these; a pass that copies a node drops them.
+        self.attributes: dict[Node, tuple[object, ...]] = {}
         self._interned: dict[object, Node] = {}
         self._scalars: dict[Type, dict[int, Node]] = {}
         self.void = self.type(op.TypeVoid, [])

@@ -272,7 +272,10 @@ class _Printer:
         return [*found, *map(self.use, nodes), *([Token(str(word), "literal")] for word in words)]
 
     def decorations(self, node: Node, member: int = WHOLE) -> Tokens:
-        return _listed((self.decoration(one) for one in node.decorations if one.member == member), " [", "]")
+        parts = [self.decoration(one) for one in node.decorations if one.member == member]
+        if member == WHOLE:
+            parts += [[Token(str(attribute), "comment")] for attribute in self.module.attributes.get(node, ())]
+        return _listed(parts, " [", "]")
 
     def decoration(self, decoration: Decoration) -> Tokens:
         parts = self.split([_DECORATION], decoration.args, (decoration.kind, *decoration.literals))
