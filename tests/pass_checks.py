@@ -20,8 +20,8 @@ VALUES = {
     "--switch-descriptorset": "0:3",
     "--modify-maximal-reconvergence": "add",
 }
-# These need a value that depends on the module.
-PARTICULAR = ("--specialize", "--struct-packing")
+# These need a value that depends on the module, or have a sweep of their own.
+PARTICULAR = ("--specialize", "--struct-packing", "--legalize-pointers")
 FLAGS = [
     f"{row.flag}={VALUES[row.flag]}" if row.flag in VALUES else row.flag for row in PASSES if row.flag not in PARTICULAR
 ]

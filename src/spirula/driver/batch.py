@@ -9,6 +9,7 @@ import os
 from typing import TYPE_CHECKING
 
 from spirula import __version__, files
+from spirula.driver.flags import Flag
 from spirula.driver.optimize import Plan
 from spirula.errors import Error, InternalError
 
@@ -181,7 +182,7 @@ def _run_on(
             future.cancel()
 
 
-def _work(version: str, flags: tuple[str, ...], data: bytes) -> Answer:
+def _work(version: str, flags: tuple[Flag, ...], data: bytes) -> Answer:
     """What a worker runs."""
     if version != __version__:
         return Error(f"the worker has Spirula {__version__}, but this is {version}"), []

@@ -35,7 +35,13 @@ SWITCHES = {
     **dict.fromkeys(_LAYOUTS, ("", "Accepted; block layouts are never checked")),
 }
 # These exist to repair input that is not yet legal.
-_REPAIRING = ("--legalize-hlsl", "--fix-storage-class", "--interpolate-fixup", "--fix-func-call-param")
+_REPAIRING = (
+    "--legalize-hlsl",
+    "--legalize-pointers",
+    "--fix-storage-class",
+    "--interpolate-fixup",
+    "--fix-func-call-param",
+)
 
 
 class Step:

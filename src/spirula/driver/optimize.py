@@ -157,7 +157,9 @@ class Plan:
 
 def _function_of(row: Pass) -> Any:
     module, _, name = row.home.partition(":")
-    return getattr(__import__(f"spirula.opt.{module}", fromlist=[name]), name)
+    return getattr(
+        __import__(module if module.startswith("spirula.") else f"spirula.opt.{module}", fromlist=[name]), name
+    )
 
 
 def _listing(when: str, stage: Stage) -> str:

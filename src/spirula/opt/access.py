@@ -153,7 +153,8 @@ class Access:
             opcode = opcode if base.op == opcode else op.AccessChain
         if len(args) == 1 and args[0].type is old.type and not old.decorations:
             return args[0]
-        if builder.abilities & options.ALGEBRA:
+        if builder.abilities & options.ALGEBRA and builder.abilities & options.NUMBER:
+            # One spelling for each index, so that equal chains are seen to be.
             for place in range(1, len(args)):
                 index = args[place]
                 if index.type.width != 32:

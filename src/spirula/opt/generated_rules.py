@@ -304,7 +304,9 @@ def _IMul(builder: Builder, type: Type, args: list[Node], allowed: int) -> Node 
     # IMul(ShiftRightLogical(x, c), d) -> BitwiseAnd(x, -d)
     if first.op == op.ShiftRightLogical and builder.is_plain(first) and first.args[1].bits >= 0 and second.bits >= 0 and allowed & (options.ALGEBRA) == options.ALGEBRA and (first.args[1].bits < first.type.width and second.bits == 1 << first.args[1].bits):
         return builder.derive(op.BitwiseAnd, type, [first.args[0], builder.module.constant(type, -second.bits)])
-    # IMul(x, c) -> ShiftLeftLogical(x, log2(c))
+    # IMul(c, x) -> ShiftLeftLogical(x, log2(c))
+    if first.bits >= 0 and allowed & (options.SHIFTS) == options.SHIFTS and (is_power_of_two(first.bits) and first.bits > 1):
+        return builder.derive(op.ShiftLeftLogical, type, [second, builder.module.constant(type, log2(first.bits))])
     if second.bits >= 0 and allowed & (options.SHIFTS) == options.SHIFTS and (is_power_of_two(second.bits) and second.bits > 1):
         return builder.derive(op.ShiftLeftLogical, type, [first, builder.module.constant(type, log2(second.bits))])
     return None

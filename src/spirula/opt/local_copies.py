@@ -28,7 +28,7 @@ def simplify_copies(module: Module, function: Function, aliases: Aliases, shares
         for arg in node.args:
             if arg.type.is_pointer() and root_of(arg) in users:
                 users[root_of(arg)].append(node)
-    tables: dict[Node, Node] = {}
+    tables: dict[object, Node] = {}
     gone: set[Node] = set()
     for variable, uses in users.items():
         writes = [use for use in uses if use.op != op.Load and not is_chain(use) and not debug.is_marker(use.op)]
@@ -37,10 +37,11 @@ def simplify_copies(module: Module, function: Function, aliases: Aliases, shares
         if writes and (writes[0].op != op.Store or writes[0].args[0] is not variable):
             continue
         value = writes[0].args[1] if writes else variable.args[0]
-        if shares_tables and value.is_constant() and not variable.decorations:
+        if shares_tables and value.is_constant():
             variable.args = [value]
-            gone.update(writes)
-            _redirect(uses, variable, tables.setdefault(value, variable))
+            first = tables.setdefault((value, variable.decorations), variable)
+            gone.update(writes if first is variable else [*writes, variable])
+            _redirect(uses, variable, first)
         elif writes and _read_source(module, aliases, variable, uses, writes[0]):
             gone.update([writes[0], *[use for use in uses if debug.is_marker(use.op)]])
     for region in function.regions() if gone else []:

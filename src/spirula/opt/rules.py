@@ -63,7 +63,7 @@ ARITHMETIC = [
     Rule("IMul(SNegate(x), c)", "IMul(x, -c)"),
     Rule("IMul(IAdd(x, c), d)", "IAdd(IMul(x, d), c * d)", "is_sole_use(IAdd(x, c))"),
     Rule("IMul(ShiftRightLogical(x, c), d)", "BitwiseAnd(x, -d)", "c < width and d == 1 << c"),
-    Rule("IMul(x, c)", "ShiftLeftLogical(x, log2(c))", "is_power_of_two(c) and c > 1", "SHIFTS"),
+    Rule("IMul(c, x)", "ShiftLeftLogical(x, log2(c))", "is_power_of_two(c) and c > 1", "SHIFTS"),
     Rule("UDiv(x, c)", "ShiftRightLogical(x, log2(c))", "is_power_of_two(c)"),
     Rule("UDiv(IMul(x, c), d)", "IMul(x, c // d)", "d > 0 and c % d == 0 and highest(x) * c <= mask"),
     Rule("UDiv(UDiv(x, c), d)", "UDiv(x, c * d)", "0 < c * d <= mask"),

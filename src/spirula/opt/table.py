@@ -59,6 +59,7 @@ PASSES: Final = (
     engine("-O", "", "optimize_for_speed", "Optimize for speed, inlining every call"),
     engine("-Os", "", "optimize_for_size", "Optimize for size: inline and unroll only where that shrinks the module"),
     engine("--legalize-hlsl", "", "passes.legalize:legalize_hlsl", "No local holds a resource, and pointers have the storage class of what they point at"),
+    plain("--legalize-pointers", "", "spirula.qptr:legalize", "No logical pointer is cast, stepped, selected, compared, stored or returned"),
     engine("--specialize", "", "passes.specialization:specialize", "These specialization constants become constants, then `-O` runs", "ID=VALUE,...", r"[^=,]+=[^=,]+(,[^=,]+=[^=,]+)*"),
     flat("--null", "NULL", "", "Nothing changes"),
     flat("--strip-debug", "STRIP_DEBUG_INFO", "encoding_debug:strip_debug", "No names, source text or line information"),
