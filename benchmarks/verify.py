@@ -1,8 +1,9 @@
 """What `spirula verify` says about the corpus, what it catches, and how our output runs on a Vulkan device.
 
-    python -m benchmarks.verify [corpus] [mutations] [peer] [ggml]
+python -m benchmarks.verify [corpus] [mutations] [peer] [ggml]
 """
 
+import multiprocessing
 import os
 import statistics
 import subprocess
@@ -14,7 +15,7 @@ import spirula
 from spirula.run.verify import verify
 from tests import corpus
 from tests.ggml_cases import CASES, ggml_shader
-from tests.mutations import try_mutation
+from tests.mutations import is_caught, shows_on_vulkan
 from tests.random_shaders import random_shader, run_random, same_results
 from tests.support import need_tool
 
@@ -27,7 +28,9 @@ def spirv_opt(data):
 
 
 def corpus_table():
-    print("| Folder | Modules | Same | Could not check | Differs | Code run | Median s | Longest s |\n|-|-|-|-|-|-|-|-|")
+    print(
+        "| Folder | Modules | Same | Could not check | Differs | Code run | Median s | Longest s |\n|-|-|-|-|-|-|-|-|"
+    )
     everything = []
     for folder in ("ggml", "glsl", "asm", "all"):
         rows = []
@@ -47,7 +50,17 @@ def corpus_table():
 
 
 def mutations_table():
-    results = {seed: try_mutation(seed) for seed in range(SHADERS)}
+    results, start_worker = {}, multiprocessing.get_context("spawn").Pool
+    worker = start_worker(1)
+    for seed in range(SHADERS):
+        try:
+            shows = worker.apply_async(shows_on_vulkan, [seed]).get(timeout=10)
+        except multiprocessing.TimeoutError:
+            # The change made a loop endless.
+            worker.terminate()
+            shows, worker = True, start_worker(1)
+        results[seed] = (shows, is_caught(seed))
+    worker.terminate()
     counts = Counter(results.values())
     print("| One opcode changed | `verify` reports it | It does not |\n|-|-|-|")
     for shows, title in ((True, "Shows on lavapipe"), (False, "Does not show")):

@@ -92,7 +92,16 @@ def softmax_backward(scale):
 
 
 def softmax_push(rows, columns):
-    return {"KX": columns, "ne00": columns, "ne01": rows, "ne02": 1, "ne12": 1, "ne13": 1, "nrows_x": rows, "scale": 2.0}
+    return {
+        "KX": columns,
+        "ne00": columns,
+        "ne01": rows,
+        "ne02": 1,
+        "ne12": 1,
+        "ne13": 1,
+        "nrows_x": rows,
+        "scale": 2.0,
+    }
 
 
 def softmax_maxima(scale):

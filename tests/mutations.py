@@ -39,12 +39,13 @@ def mutated(data, seed):
     return struct.pack(f"<{len(words)}I", *words)
 
 
-def try_mutation(seed):
-    """Whether the change shows on lavapipe, and whether `verify` reports it."""
+def shows_on_vulkan(seed):
     before = random_shader(seed)
-    after = mutated(before, seed)
-    kernels = [spirula.kernel(before), spirula.kernel(after)]
-    shows = not all(
-        same_results(*(run_random(kernel, "vulkan", inputs) for kernel in kernels)) for inputs in range(ORDINARY_INPUTS)
-    )
-    return shows, verify(before, after).outcome == "differs"
+    kernels = [spirula.kernel(before), spirula.kernel(mutated(before, seed))]
+    runs = ([run_random(kernel, "vulkan", inputs) for kernel in kernels] for inputs in range(ORDINARY_INPUTS))
+    return not all(same_results(*results) for results in runs)
+
+
+def is_caught(seed):
+    before = random_shader(seed)
+    return verify(before, mutated(before, seed)).outcome == "differs"

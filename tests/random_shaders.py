@@ -81,7 +81,7 @@ FORMS = {
         ($uint >> ($uint % 32u)); ($uint << @shift); ($uint >> @shift); min($uint, $uint); max($uint, @uint);
         clamp($uint, 2u, 90u); uint($int); uint($bool); ($bool ? $uint : $uint); mix($uint, $uint, $bool);
         uint(bitCount($uint)); bitfieldExtract($uint, 3, 9); bitfieldInsert($uint, $uint, 4, 8);
-        bitfieldReverse($uint); $uvec2.y; $uvec4[$uint & 3u]; numbers[$uint & 63u]; TABLE[$uint % 5u];
+        bitfieldReverse($uint); $uvec2.y; $uvec4[own + $uint & 3u]; numbers[$uint & 63u]; TABLE[(own + $uint) % 5u];
         uint(uint8_t($uint) + uint8_t($uint)); uint(uint16_t($uint) * uint16_t($uint));
         uint((uint64_t($uint) * uint64_t($uint)) >> 27); uint(abs($float) * 4.0);
         packHalf2x16(vec2(1.0, floor(abs($float))))""",

@@ -6,6 +6,7 @@ from spirula.ir import generated_opcodes as op
 from spirula.ir.floats import bits_of, infinity_bits
 from spirula.ir.generated_enums import Decoration, FPRoundingMode, StorageClass
 from spirula.ir.nodes import Node, Type
+from spirula.opt.aliases import innermost_element
 from spirula.spirv.layout import Layout
 from spirula.spirv.reflect import DEBUG
 from spirula.spirv.specialization import literal_of
@@ -15,26 +16,6 @@ SUBGROUP_SIZE = 32
 
 IDLE = frozenset((*DEBUG, op.Nop, op.LifetimeStart, op.LifetimeStop, op.AssumeTrueKHR, op.ClPrefetch))
 POINTER_CASTS = frozenset((op.PtrCastToGeneric, op.GenericCastToPtr, op.GenericCastToPtrExplicit))
-
-# The operation that each atomic applies to the old value and its operand.
-ATOMIC_UPDATES = {
-    op.AtomicIIncrement: op.IAdd,
-    op.AtomicIDecrement: op.ISub,
-    op.AtomicIAdd: op.IAdd,
-    op.AtomicISub: op.ISub,
-    op.AtomicSMin: op.GlslSMin,
-    op.AtomicUMin: op.GlslUMin,
-    op.AtomicSMax: op.GlslSMax,
-    op.AtomicUMax: op.GlslUMax,
-    op.AtomicAnd: op.BitwiseAnd,
-    op.AtomicOr: op.BitwiseOr,
-    op.AtomicXor: op.BitwiseXor,
-    op.AtomicFAddEXT: op.FAdd,
-    op.AtomicFMinEXT: op.GlslNMin,
-    op.AtomicFMaxEXT: op.GlslNMax,
-}
-COMPARE_EXCHANGES = frozenset((op.AtomicCompareExchange, op.AtomicCompareExchangeWeak))
-ATOMICS = frozenset((*ATOMIC_UPDATES, *COMPARE_EXCHANGES, op.AtomicLoad, op.AtomicStore, op.AtomicExchange))
 
 # The operation that each subgroup reduction or scan applies.
 REDUCTIONS = {
@@ -88,11 +69,10 @@ def identity_of(opcode: int, type: Type) -> int:
 
 def is_descriptor_array(storage: int, layout: Layout) -> bool:
     """Whether each element of an array in this storage class is a buffer of its own."""
-    element = layout.element
-    while element.stride:
-        element = element.element
-    is_block = element.type.decoration(Decoration.Block) or element.type.decoration(Decoration.BufferBlock)
-    return bool(layout.stride and is_block) and storage in (StorageClass.StorageBuffer, StorageClass.Uniform)
+    element = innermost_element(layout.type)
+    is_block = element.decoration(Decoration.Block) or element.decoration(Decoration.BufferBlock)
+    is_array = element is not layout.type
+    return bool(is_array and is_block) and storage in (StorageClass.StorageBuffer, StorageClass.Uniform)
 
 
 def has_own_rounding(node: Node) -> bool:

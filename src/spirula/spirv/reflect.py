@@ -70,10 +70,6 @@ class Resource:
         names = [self.variable.name, *members, block.name]
         return [name for name in names if name]
 
-    @property
-    def is_array(self) -> bool:
-        return pointee_of(self.variable).op in _ARRAYS
-
 
 @dataclass(frozen=True)
 class Constant:
@@ -140,6 +136,14 @@ def pointee_of(variable: Node) -> Type:
     return variable.type.element
 
 
+def descriptor_count(type: Type) -> int:
+    return type.count * descriptor_count(type.element) if type.op in _ARRAYS else 1
+
+
+def _innermost(type: Type) -> Type:
+    return _innermost(type.element) if type.op in _ARRAYS else type
+
+
 def base_of(pointer: Node) -> Node:
     """The variable, or other source of pointers, from which this pointer is derived."""
     while pointer.op in CHAINS or pointer.op in UNTYPED_CHAINS or pointer.op == op.CopyObject:
@@ -197,9 +201,8 @@ def reflect(module: Module, entry: EntryPoint, specialization: Specialization | 
 
 
 def _resource(variable: Node, specialization: Specialization, layouts: Layouts, uses: dict[Node, bool]) -> Resource:
-    type, count = specialization.type(pointee_of(variable)), 1
-    while type.op in _ARRAYS:
-        type, count = type.element, count * type.count
+    declared = specialization.type(pointee_of(variable))
+    type, count = _innermost(declared), descriptor_count(declared)
     kind = _kind(variable.type.storage, type)
     binding = literal_of(variable, Decoration.Binding)
     return Resource(
@@ -241,9 +244,7 @@ def place_of(variable: Node) -> str:
     storage = variable.type.storage
     if (binding := literal_of(variable, Decoration.Binding)) is not None:
         return f"set {literal_of(variable, Decoration.DescriptorSet) or 0} binding {binding}"
-    block = pointee_of(variable)
-    while block.op in _ARRAYS:
-        block = block.element
+    block = _innermost(pointee_of(variable))
     words = [enumerant_name("StorageClass", storage)]
     for node, member in ((variable, -1), (block, 0)):
         if (builtin := literal_of(node, Decoration.BuiltIn, member)) is not None:

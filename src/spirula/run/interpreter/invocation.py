@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from spirula.ir import generated_opcodes as op
+from spirula.ir.atomics import ATOMIC_UPDATES
 from spirula.ir.evaluate import Value, despite_undefined, evaluate_partly, evaluate_scalar, filled
 from spirula.ir.evaluate_scalars import UNDEFINED, float_operation, integer_operation, signed_of
 from spirula.ir.generated_enums import StorageClass
@@ -23,7 +24,6 @@ from spirula.run.interpreter.memory import (
 )
 from spirula.run.interpreter.program import Program
 from spirula.run.interpreter.steps import NO_LIMIT, Step
-from spirula.run.operations import ATOMIC_UPDATES
 
 # Why `Invocation.run` returned.
 PAUSED: Final = 0

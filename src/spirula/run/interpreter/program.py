@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from spirula.ir import generated_opcodes as op
+from spirula.ir.atomics import ATOMICS
 from spirula.ir.evaluate import FAMILIES, LANES, LINEAR_ALGEBRA, Value, filled, is_modelled
 from spirula.ir.evaluate_scalars import UNDEFINED, is_number
 from spirula.ir.generated_enums import Decoration, MemoryAccess, Scope, StorageClass
@@ -18,7 +19,6 @@ from spirula.run.interpreter import steps as kinds
 from spirula.run.interpreter.memory import BYTE, DESCRIPTOR_BITS, OFFSET_BITS
 from spirula.run.interpreter.steps import NO_LIMIT, Index, Step
 from spirula.run.operations import (
-    ATOMICS,
     IDLE,
     POINTER_CASTS,
     SUBGROUP_OPERATIONS,
@@ -117,9 +117,7 @@ class Program:
 
     def _variable_layout(self, variable: Node) -> Layout:
         layout = self.layouts.of(self.type(pointee_of(variable)))
-        if is_descriptor_array(variable.type.storage, layout):
-            return sequence_layout(layout.type, layout.element, 1 << DESCRIPTOR_BITS)
-        return layout
+        return _as_descriptors(variable.type.storage, layout)
 
     def pointee(self, pointer: Node) -> Layout:
         self.register(pointer)
@@ -147,7 +145,8 @@ class Program:
     def _start(self) -> None:
         """The first steps come last, when it is known which global variables are used."""
         for variable in self.module.variables():
-            if variable in self._objects or variable.type.storage == StorageClass.Output:
+            storage = variable.type.storage
+            if storage == StorageClass.Output or (variable in self._objects and storage != StorageClass.Workgroup):
                 self._initialize(variable)
         self._jumps.append((self._emit(kinds.JUMP, self.entry.function, []), self.entry.function.body))
 
@@ -406,3 +405,12 @@ class Program:
         self._pointees[node] = layout
         if is_volatile:
             self._volatile.add(node)
+
+
+def _as_descriptors(storage: int, layout: Layout) -> Layout:
+    """Spread an array of buffers out, so that each has its own range of offsets."""
+    if not is_descriptor_array(storage, layout):
+        return layout
+    element = _as_descriptors(storage, layout.element)
+    stride = 1 << DESCRIPTOR_BITS if element is layout.element else element.stride * element.count
+    return sequence_layout(layout.type, element, stride)

@@ -100,7 +100,10 @@ def make_invocations(
         storage = variable.node.type.storage
         if storage == StorageClass.Workgroup:
             is_block = variable.layout.type.decoration(Decoration.Block) or variable.node.op != op.Variable
-            shared[variable.number] = blocks if is_block else Cells(variable.name, variable.layout.size, uninitialized)
+            memory = blocks if is_block else Cells(variable.name, variable.layout.size, uninitialized)
+            if variable.node.op == op.Variable and variable.node.args:
+                memory.under = Constant(variable.layout, program.specialization.value(variable.node.args[0]))
+            shared[variable.number] = memory
         elif storage not in (StorageClass.Function, StorageClass.Private):
             outside.append((variable, builtin_of(variable.node) if is_compute_builtin(variable.node) else -1))
     invocations = []

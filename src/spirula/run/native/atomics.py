@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from spirula.ir import generated_opcodes as op
+from spirula.ir.atomics import ATOMIC_UPDATES, COMPARE_EXCHANGES
 from spirula.run.native.access import Access, offset_address
 from spirula.run.native.arithmetic import OPERATIONS
 from spirula.run.native.code import Code, Lanes
 from spirula.run.native.shapes import VARYING
 from spirula.run.native.subgroups import reduced
-from spirula.run.operations import ATOMIC_UPDATES, COMPARE_EXCHANGES
 
 _INSTRUCTIONS = {
     op.IAdd: "add",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from spirula.ir import generated_opcodes as op
+from spirula.ir.atomics import ATOMICS, COMPARE_EXCHANGES
 from spirula.ir.evaluate import Value, filled
 from spirula.ir.generated_enums import Scope, StorageClass
 from spirula.ir.nodes import Node, Type
@@ -15,9 +16,9 @@ from spirula.run.native.memory import MAX_SCALARS_MOVED, PRIVATE, Memory
 from spirula.run.native.positions import Positions
 from spirula.run.native.subgroups import subgroup_operation
 from spirula.run.native.values import Held, leaf, leaves, llvm_type, parts, refusal, shaped
-from spirula.run.operations import ATOMICS, COMPARE_EXCHANGES, IDLE, SUBGROUP_OPERATIONS, is_descriptor_array
+from spirula.run.operations import IDLE, SUBGROUP_OPERATIONS, is_descriptor_array
 from spirula.spirv.layout import Layout
-from spirula.spirv.reflect import CHAINS, STEPPING_CHAINS, UNTYPED_CHAINS, base_of, builtin_of
+from spirula.spirv.reflect import CHAINS, STEPPING_CHAINS, UNTYPED_CHAINS, builtin_of, descriptor_count
 
 _COOPERATIVE = (op.TypeCooperativeMatrixKHR, op.TypeCooperativeMatrixNV)
 
@@ -164,10 +165,10 @@ class Instructions:
                 offset += value.resized(offset.type, True) * self.facts.layouts.step(base.type, layout)
             elif layout.members:
                 offset, layout = offset + layout.offset(index.bits), layout.part(index.bits)
-            elif is_descriptor_array(base_of(base).type.storage, layout):
+            elif is_descriptor_array(base.type.storage, layout):
                 # A stray index must not reach a buffer of another binding, which may be read-only.
-                value = value.resized("i32")
-                number, layout = (value < layout.count).select(number + value, 0), layout.element
+                value, step = value.resized("i32"), descriptor_count(layout.element.type)
+                number, layout = (value < layout.count).select(number + value * step, 0), layout.element
             else:
                 offset, layout = offset + value.resized(offset.type, True) * layout.stride, layout.element
         self._pointees[node] = layout

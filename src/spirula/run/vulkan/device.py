@@ -23,6 +23,8 @@ _KINDS = {
     vk.VK_PHYSICAL_DEVICE_TYPE_OTHER: "other",
     vk.VK_PHYSICAL_DEVICE_TYPE_CPU: "cpu",
 }
+# Two flags of Vulkan 1.2 that the `vulkan` package has no names for.
+_USAGE_BY_ADDRESS, _ALLOCATE_WITH_ADDRESS = 0x20000, 0x2
 # The newest SPIR-V that each minor version of Vulkan takes.
 _SPIRV_VERSIONS = (0x10000, 0x10300, 0x10500, 0x10600)
 
@@ -161,8 +163,8 @@ class Allocation:
         usage |= vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
         flags = None
         if device.has_addresses:
-            usage |= vk.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
-            flags = vk.VkMemoryAllocateFlagsInfo(flags=vk.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+            usage |= _USAGE_BY_ADDRESS
+            flags = vk.VkMemoryAllocateFlagsInfo(flags=_ALLOCATE_WITH_ADDRESS)
         self.buffer = vk.vkCreateBuffer(device.handle, vk.VkBufferCreateInfo(size=size, usage=usage), None)
         needs = vk.vkGetBufferMemoryRequirements(device.handle, self.buffer)
         kind = device.memory_type(needs.memoryTypeBits, is_on_host)

@@ -1,0 +1,173 @@
+"""The native back end's own promises: accuracy, safety, its cache and its threads."""
+
+import os
+import random
+import signal
+import threading
+
+import numpy as np
+import pytest
+
+import spirula
+from spirula.run.native import runner, shapes
+from spirula.run.native.shapes import Shape
+from tests.random_shaders import disagreements
+from tests.run.shaders import glsl_kernel, shader
+from tests.support import spirula_command
+
+# OpenCL's limits, in units in the last place.
+ULPS = {"exp": 3, "exp2": 3, "log": 3, "log2": 3, "sin": 4, "cos": 4, "tan": 5, "asin": 4, "acos": 4, "atan": 5}
+ULPS |= {"sinh": 4, "cosh": 4, "tanh": 5, "asinh": 4, "acosh": 4, "atanh": 5, "pow": 16, "atan2": 6}
+SPECIAL = np.array([0, -0.0, 1, -1, 2, -3, 0.5, np.inf, -np.inf, np.nan, 1e-45, 3e38, 88.7, -103, np.pi], "f4")
+STORE = "layout(local_size_x = 32) in; layout(binding = 0) buffer X { uint x[]; }; void main() { x[gl_GlobalInvocationID.x] += 7u; }"
+
+
+@pytest.mark.parametrize("name", ULPS)
+def test_math_is_within_opencl_accuracy(name):
+    generator, count = np.random.default_rng(0), 1 << 16
+    is_binary = name in ("pow", "atan2")
+    near_zeros = np.arange(1, count + 1) * (np.pi / 2)
+    parts = [generator.integers(0, 1 << 32, count, "u4").view("f4"), near_zeros]
+    parts += [generator.uniform(-limit, limit, count) for limit in (1, 4, 100, 99_000)]
+    with np.errstate(all="ignore"):
+        a = np.concatenate([*parts, SPECIAL.repeat(len(SPECIAL))]).astype("f4")
+        b = np.concatenate([generator.uniform(-9, 9, len(a) - len(SPECIAL) ** 2), np.tile(SPECIAL, len(SPECIAL))])
+        b = b.astype("f4")
+        function = getattr(np, "power" if name == "pow" else "arc" + name[1:] if name[0] == "a" else name)
+        exact = function(*[one.astype("f8") for one in (a, b)[: 1 + is_binary]])
+        nearest, found = exact.astype("f4"), np.zeros_like(a)
+        glsl_kernel(f"""layout(local_size_x = 64) in; layout(binding = 0) buffer A {{ float a[]; }};
+            layout(binding = 1) buffer B {{ float b[]; }}; layout(binding = 2) buffer C {{ float c[]; }};
+            void main() {{ uint i = gl_GlobalInvocationID.x; c[i] = {name.replace("atan2", "atan")}(a[i]{", b[i]" * is_binary}); }}
+            """)(a, b, found, size=len(a), device="cpu")
+        is_finite = np.isfinite(nearest)
+        errors = np.abs(found - exact)[is_finite] / np.spacing(np.abs(nearest[is_finite]))
+    assert errors.max() <= ULPS[name], a[is_finite][errors.argmax()]
+    np.testing.assert_array_equal(found[~is_finite], nearest[~is_finite])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_shaders_agree_with_the_interpreter(seed):
+    assert not disagreements(5000 + seed, recipes=(), devices=("interpreter", "cpu"))
+
+
+@pytest.mark.parametrize("is_wide", [False, True])
+@pytest.mark.parametrize("type", ["uint8_t", "uint16_t", "uint", "uvec4"])
+def test_stray_accesses_touch_nothing_else(type, is_wide, monkeypatch):
+    monkeypatch.setattr(runner, "WIDE_BYTES", 0 if is_wide else runner.WIDE_BYTES)
+    kernel = glsl_kernel(f"""layout(local_size_x = 64) in;
+        layout(binding = 0) buffer X {{ {type} x[]; }};
+        layout(binding = 1) buffer Y {{ uint y[]; }};
+        layout(push_constant) uniform Pushed {{ uint start; uint step; }};
+        shared uint board[4];
+        void main() {{
+            uint i = gl_GlobalInvocationID.x, at = start + i * step, own[3] = uint[](i, i, i);
+            x[start] += x[i + start]; x[at] += x[3 * i + start] + {type}(1); x[i + start] += x[at]; x[i * 2] += x[i / 4];
+            own[at] = 1; board[at] = 1; barrier();
+            atomicAdd(y[at], own[start] + board[at] + i / step + uint(int(start) / -int(step)) + start % step);
+        }}""")
+    memory = np.full(3000, 0x55, "u1")
+    for start in (0, 5, 33, 1 << 20, 1 << 31, (1 << 32) - 3):
+        for step in (0, 1, 9, 0x40000001, 0xFFFFFFFF):
+            for length in (0, 3, 130):
+                memory[1000:1130] = 0
+                kernel(memory[1000 : 1000 + length], memory[2000:2010], start, step, size=128, device="cpu")
+                assert 0x55 not in memory[1000:1002]
+    assert np.all(np.delete(memory, np.r_[1000:1130, 2000:2010]) == 0x55)
+
+
+@pytest.mark.parametrize("groups", [1, 8])
+def test_a_signal_stops_an_endless_kernel(groups):
+    kernel = glsl_kernel("""layout(local_size_x = 64) in; layout(binding = 0) buffer X { uint x[]; };
+        void main() { uint a = x[gl_LocalInvocationIndex]; while (a != 0u) a += x[a & 7u] - 1u; x[9] = a + 1u; }""")
+    kernel(np.zeros(64, "u4"), groups=groups, device="cpu")
+    # The timer's thread can only run because the kernel has let go of the GIL.
+    threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        kernel(np.ones(64, "u4"), groups=groups, device="cpu")
+    x = np.zeros(64, "u4")
+    kernel(x, groups=1, device="cpu")
+    assert x[9] == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_calls_from_several_threads_and_after_a_fork():
+    kernel, arrays = glsl_kernel(STORE), np.zeros((4, 1 << 16), "u4")
+
+    def repeat(array):
+        for _ in range(50):
+            kernel(array, size=len(array), device="cpu")
+
+    threads = [threading.Thread(target=repeat, args=[array]) for array in arrays]
+    for step in (threading.Thread.start, threading.Thread.join):
+        list(map(step, threads))
+    assert np.all(arrays == 350)
+    if (child := os.fork()) == 0:
+        try:
+            repeat(arrays[0])
+        finally:
+            os._exit(int(np.any(arrays[0] != 700)))
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_the_cache_is_used_and_rebuilt_when_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPIRULA_CACHE_DIR", str(tmp_path))
+    data, x, emitted = shader(STORE), np.zeros(32, "u4"), []
+    emit = runner._Compiled._emit
+    monkeypatch.setattr(runner._Compiled, "_emit", lambda self: emitted.append(1) or emit(self))
+    for is_damaged, expected in ((False, 1), (False, 1), (True, 2), (False, 2)):
+        for entry in tmp_path.glob("native/*") if is_damaged else ():
+            entry.write_bytes(entry.read_bytes()[:-40] + bytes(40 * [1]))
+        spirula.kernel(data)(x, size=32, device="cpu")
+        assert len(emitted) == expected
+    assert np.all(x == 28)
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the processor names are x86's")
+@pytest.mark.parametrize("processor", ["x86-64-v2", "x86-64-v3"])
+def test_older_processors(tmp_path, processor):
+    (tmp_path / "k.spv").write_bytes(
+        shader(STORE.replace("7u", "uint(exp(float(x[31 - gl_LocalInvocationIndex] & 0u) + 2.0))"))
+    )
+    environment = {**os.environ, "SPIRULA_CPU": processor}
+    result = spirula_command("run", tmp_path / "k.spv", "uint32[3]", "--size=32", "--device=cpu", env=environment)
+    assert result.stdout == "uint32[3]: [7 7 7]\n", result.stderr
+
+
+def test_shapes_hold_for_the_values_that_they_describe():
+    generator, width, mask = random.Random(0), 16, 0xFFFFFFFF
+    operations = {
+        "add": lambda a, b: a + b,
+        "sub": lambda a, b: a - b,
+        "mul": lambda a, b: a * b,
+        "or": lambda a, b: a | b,
+        "xor": lambda a, b: a ^ b,
+        "and": lambda a, b: a & b,
+        "shl": lambda a, b: a << b % 32,
+        "lshr": lambda a, b: a >> b % 32,
+        "udiv": lambda a, b: a // (b or 1),
+        "urem": lambda a, b: a % (b or 1),
+    }
+
+    def check(shape, lanes):
+        for lane, value in enumerate(lanes):
+            first = lanes[lane - lane % shape.block]
+            assert value == first + shape.stride * (lane % shape.block) & mask and first % (1 << shape.zeros) == 0
+
+    for _ in range(3000):
+        start = generator.choice([0, 16, 48, 5, mask - 15, mask - 2, 1 << 31])
+        known = [
+            (Shape(width, 1, min(shapes.trailing_zeros(start), 32)), [start + lane & mask for lane in range(width)])
+        ]
+        for _ in range(4):
+            name, constant = (
+                generator.choice(list(operations)),
+                generator.choice([None, 1, 2, 3, 4, 7, 8, 12, 16, 24, 31]),
+            )
+            (a, left), (b, right) = generator.choice(known), generator.choice(known)
+            if constant is not None:
+                b, right = Shape(width, 0, shapes.trailing_zeros(constant)), [constant] * width
+            lanes = [operations[name](x, y) & mask for x, y in zip(left, right, strict=True)]
+            known.append((shapes.of_binary(name, a, b, constant, 32), lanes))
+            check(*known[-1])
+            check(shapes.of_less_than(a, b), [int(x < y) for x, y in zip(left, right, strict=True)])
