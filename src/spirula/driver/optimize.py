@@ -102,6 +102,10 @@ class Plan:
         except NewerThanGrammar as error:
             report(f"warning: {error}; the module is left unchanged")
             return data
+        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+            if any(step.own is not None for step in self.steps):
+                raise
+            raise InternalError(f"internal fault: {error!r}; if spirv-val accepts the input, this is a bug") from error
         if "--stats" in switches or "--verify" in switches:
             from spirula.driver import reports
 

@@ -118,7 +118,7 @@ class Module:
     def composite(self, type: Type, parts: list[Node]) -> Node:
         """A constant made of constants."""
         found = self.declare(op.ConstantComposite, type, parts)
-        if type.op == op.TypeVector and all(part.bits == parts[0].bits for part in parts):
+        if type.op == op.TypeVector and parts and all(part.bits == parts[0].bits for part in parts):
             found.bits = parts[0].bits
         return found
 

@@ -120,7 +120,7 @@ class Access:
             for index in range(cell.type.count):
                 self.write(cell.parts[index], builder.extract(value, index))
         else:
-            self.trail.write(cell, value, builder.region)
+            self.trail.store(cell, value, builder.region)
 
     def assign(self, cell: Cell, value: Node) -> None:
         """A store by the program, which a debugger is told of."""

@@ -108,7 +108,8 @@ class Builder:
             opcode = self.normalize(opcode, type, args)
         if allowed & (options.ALGEBRA | options.SHIFTS):
             before = self.newest
-            simpler = apply_rules(self, opcode, type, args, allowed)
+            # The rules know nothing of cooperative matrices and vectors.
+            simpler = apply_rules(self, opcode, type, args, allowed) if type.width or opcode == op.Select else None
             if simpler is None and allowed & options.ALGEBRA:
                 simpler = simplify_composite(self, opcode, type, args, literals)
             if simpler is not None:
@@ -311,7 +312,8 @@ def _allowed_under(decorations: tuple[Decoration, ...], allowed: int) -> int:
     for decoration in decorations:
         kind = decoration.kind
         if kind == Kind.FPFastMathMode:
-            allowed |= assumptions_of(decoration.literals[0])
+            # Regrouping would also change the operands, which this decoration does not speak for.
+            allowed = allowed & ~options.FAST_MATH | assumptions_of(decoration.literals[0]) & ~options.REASSOCIATE
         elif kind == Kind.NoContraction:
             return allowed & ~(options.FAST_MATH | options.ALGEBRA)
         elif kind == Kind.NonUniform:

@@ -76,6 +76,8 @@ class Trail:
     def __init__(self) -> None:
         self.cells: list[Cell] = []
         self.old_values: list[Node | None] = []
+        # How deep the old region being copied is, counting those that leave no construct behind.
+        self.level = 0
 
     def write(self, cell: Cell, value: Node, region: Region) -> None:
         if cell.logged_in is not region:
@@ -83,6 +85,14 @@ class Trail:
             self.cells.append(cell)
             self.old_values.append(cell.value)
         cell.value = value
+
+    def store(self, cell: Cell, value: Node, region: Region) -> None:
+        """A write by the program. One in the cell's home is never undone or merged, so it needs no entry."""
+        home = cell.home
+        if home is not None and home.is_open and home.depth == self.level:
+            cell.value = value
+        else:
+            self.write(cell, value, region)
 
     def undo(self, length: int) -> None:
         while len(self.cells) > length:

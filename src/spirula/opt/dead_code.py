@@ -63,9 +63,11 @@ class Marker:
         for node in region.nodes:
             node.mark = 0
             if isinstance(node, Construct):
-                _number(node.end)
+                _number(node.end, -1)
+                first = 0 if node.op == op.Loop else 1
                 for inner in node.regions:
-                    _number(inner)
+                    _number(inner, first)
+                    first = -1 if node.op == op.Loop else first + len(inner.parameters)
 
     def find_roots(self, region: Region) -> None:
         for node in region.nodes:
@@ -152,12 +154,13 @@ class Marker:
         self.keep(owner)
         for exit in label.exits:
             self.keep(exit.args[place])
-        first = owner.first_value_index(label) if isinstance(label, Region) else -1
-        if first >= 0:
-            self.keep(owner.args[first + place])
+        if label.mark >= 0:
+            self.keep(owner.args[label.mark + place])
 
 
-def _number(label: Label) -> None:
+def _number(label: Label, first: int) -> None:
+    """`first` is where the construct's operands give the parameters their first values, or -1."""
+    label.mark = first
     for place, parameter in enumerate(label.parameters):
         parameter.note, parameter.mark = label, -place
 

@@ -25,8 +25,8 @@ ALL_CALLS: Final = 1
 OPAQUE_CALLS: Final = 2  # Those that pass or return an image or sampler.
 SHRINKING_CALLS: Final = 3
 
-# A callee with calls nested deeper than this is swept before it is inlined, which bounds the recursion.
-_MAX_CALL_DEPTH: Final = 16
+# A callee with calls and constructs nested deeper than this is swept before it is inlined, which bounds the recursion.
+_MAX_UNSWEPT_DEPTH: Final = 200
 _UNPLAIN_MODES: Final = (ExecutionMode.DenormFlushToZero, ExecutionMode.RoundingModeRTZ)
 
 
@@ -78,7 +78,7 @@ class Engine:
             if is_inlined:
                 merge_returns(self.module, function)
                 summary = self.survey(function, abilities)
-                if summary.call_depth > _MAX_CALL_DEPTH and not is_swept:
+                if summary.depth > _MAX_UNSWEPT_DEPTH and not is_swept:
                     self.sweep_once(function, abilities, is_cleaning)
                     summary = self.survey(function, abilities)
                 summary.is_inlined = True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
 from spirula.ir.module import Module
-from spirula.ir.nodes import Construct, Function, Node, Region, Type
+from spirula.ir.nodes import Function, Node, Type
 from spirula.opt.aliases import CONSTANT, Aliases, is_chain, root_of
 
 
@@ -29,6 +29,7 @@ def simplify_copies(module: Module, function: Function, aliases: Aliases, shares
             if arg.type.is_pointer() and root_of(arg) in users:
                 users[root_of(arg)].append(node)
     tables: dict[object, Node] = {}
+    order: dict[Node, int] = {}
     gone: set[Node] = set()
     for variable, uses in users.items():
         writes = [use for use in uses if use.op != op.Load and not is_chain(use) and not debug.is_marker(use.op)]
@@ -42,8 +43,10 @@ def simplify_copies(module: Module, function: Function, aliases: Aliases, shares
             first = tables.setdefault((value, variable.decorations), variable)
             gone.update(writes if first is variable else [*writes, variable])
             _redirect(uses, variable, first)
-        elif writes and _read_source(module, aliases, variable, uses, writes[0]):
-            gone.update([writes[0], *[use for use in uses if debug.is_marker(use.op)]])
+        elif writes and _source_of(value) is not None:
+            order = order or {node: place for place, node in enumerate(nodes)}
+            if _read_source(module, aliases, uses, writes[0], order):
+                gone.update([variable, *[use for use in uses if debug.is_marker(use.op)]])
     for region in function.regions() if gone else []:
         region.nodes = [node for node in region.nodes if node not in gone]
     return bool(gone)
@@ -79,40 +82,36 @@ def _part_type(type: Type, path: tuple[int, ...]) -> Type:
     return type
 
 
-def _read_source(module: Module, aliases: Aliases, variable: Node, uses: list[Node], store: Node) -> bool:
-    source = _source_of(store.args[1])
-    region = store.region
-    if source is None or region is None or source[0].literals or aliases.memory_of(source[0].args[0]) != CONSTANT:
+def _read_source(module: Module, aliases: Aliases, uses: list[Node], store: Node, order: dict[Node, int]) -> bool:
+    """The store becomes the pointer to the source."""
+    variable, source = store.args[0], _source_of(store.args[1])
+    if source is None or source[0].literals or aliases.memory_of(source[0].args[0]) != CONSTANT:
         return False
     load, path = source
     storage = load.args[0].type.storage
     # The source's layout may differ, so each pointer gets its type anew; what is loaded must keep its own.
     contents = {variable: _part_type(load.type, path)}
-    later = _nodes_after(region, store)
     for use in uses:
         if use is store or debug.is_marker(use.op):
             continue
         type = contents.get(use.args[0])
-        if use not in later or type is None or (use.op == op.Load and type is not use.type):
+        if not _follows(use, store, order) or type is None or (use.op == op.Load and type is not use.type):
             return False
         if is_chain(use):
             contents[use] = _part_type(type, tuple([max(index.bits, 0) for index in use.args[1:]]))
-    pointer = load.args[0]
-    if path:
-        indices = [module.uint(index) for index in path]
-        pointer = Node(op.AccessChain, module.pointer(storage, contents[variable]), [pointer] + indices)
-        region.insert(region.nodes.index(store), pointer)
     for use in uses:
         if is_chain(use):
             use.type = module.pointer(storage, contents[use])
-    _redirect(uses, variable, pointer)
+    _redirect(uses, variable, store)
+    store.op, store.type = op.AccessChain, module.pointer(storage, contents[variable])
+    store.args = [load.args[0]] + [module.uint(index) for index in path]
     return True
 
 
-def _nodes_after(region: Region, first: Node) -> set[Node]:
-    """Those that see what `first` sees."""
-    nodes = region.nodes[region.nodes.index(first) :]
-    for node in nodes:
-        for inner in node.regions if isinstance(node, Construct) else []:
-            nodes.extend(inner.nodes)
-    return set(nodes)
+def _follows(node: Node, first: Node, order: dict[Node, int]) -> bool:
+    """Whether the node can see what `first` defines."""
+    while node.region is not first.region:
+        if node.region is None or node.region.owner is None:
+            return False
+        node = node.region.owner
+    return order[node] > order[first]

@@ -49,7 +49,6 @@ def simplify(module: Module, settings: Options, inlining: int, unrolling: int) -
             if not wants_another:
                 break
         if simplify_copies(module, function, engine.aliases, True):
-            engine.sweep(function, _LATER)
             engine.clean(function)
     if len(module.functions) > 1:
         remove_dead_functions(module)

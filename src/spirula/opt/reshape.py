@@ -6,6 +6,7 @@ from typing import Final
 
 from spirula.ir import generated_opcodes as op
 from spirula.ir.control_edits import add_jump, as_copies, reroute, splice
+from spirula.ir.effects import EFFECTS, PURE
 from spirula.ir.generated_enums import SelectionControl
 from spirula.ir.module import Module
 from spirula.ir.nodes import Construct, Exit, Function, Label, Node, Region
@@ -65,7 +66,14 @@ def can_unnest(scope: Construct) -> bool:
             is_last = region.nodes[-1] is construct and region.exit.target is scope.end
             if not is_last and construct.end.exits and _sole_arm(construct) is None:
                 return False
+            # Invocations in one case need not run together until the switch ends.
+            if construct.op == op.Switch and _has_convergent_work(region.nodes[region.nodes.index(construct) + 1 :]):
+                return False
     return True
+
+
+def _has_convergent_work(nodes: list[Node]) -> bool:
+    return any(node.op != op.Store and node.op != op.Load and EFFECTS[node.op] != PURE for node in nodes)
 
 
 def _is_cut(region: Region) -> bool:

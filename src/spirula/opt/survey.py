@@ -42,9 +42,7 @@ class Summary:
     def __init__(self) -> None:
         self.size = 0
         self.depth = 0
-        self.call_depth = 0
         self.memories = 0
-        self.loop_count = 0
         self.is_inlined = False
         self.roots: list[Cell] = []
         self.regions: list[Region] = []
@@ -141,7 +139,6 @@ class Survey:
         if construct.op == op.Loop:
             facts = construct.note = LoopFacts()
             facts.size = -self.summary.size
-            self.summary.loop_count += 1
             self.loops.append(facts)
             self.loop_depths.append(depth)
         for region in construct.regions:
@@ -260,10 +257,11 @@ class Survey:
         node.note = summary
         own.size += summary.size
         own.depth = max(own.depth, depth + summary.depth + 1)
-        own.call_depth = max(own.call_depth, summary.call_depth + 1)
-        own.loop_count += summary.loop_count
         for index, parameter in enumerate(callee.body.parameters):
             actual, formal = node.args[index + 1].note, parameter.note
+            if node.args[index + 1].type is not parameter.type:
+                # Before HLSL is legalized, a parameter may lie about the memory that it points into.
+                self.clobber(ALL_MEMORIES)
             if isinstance(actual, Cell):
                 if isinstance(formal, Cell) and formal.type is actual.type and not formal.in_memory:
                     self.graft(formal, actual)

@@ -45,8 +45,6 @@ class Sweep:
         self.access = Access(self.builder, aliases, function)
         self.trail = self.access.trail
         self.copier = Copier(self.access, summaries)
-        # How deep the old region being copied is, counting those that leave no construct behind.
-        self.level = 0
         self.room = MAX_FUNCTION_SIZE
         # Conditions with a known value, for as long as a region is open.
         self.facts: dict[Node, tuple[Region, bool]] = {}
@@ -79,8 +77,8 @@ class Sweep:
             self.access.begin(cell, initializer, self.call_depth > 0)
 
     def copy_nodes(self, old: Region) -> bool:
-        self.level += 1
-        old.is_open, old.depth = True, self.level
+        self.trail.level += 1
+        old.is_open, old.depth = True, self.trail.level
         builder = self.builder
         for node in old.nodes:
             if node.location is not None:
@@ -101,7 +99,7 @@ class Sweep:
         self.builder.location = location if self.locations is None else self.locations.of(location)
 
     def close(self, old: Region) -> None:
-        self.level -= 1
+        self.trail.level -= 1
         old.is_open = False
 
     def copy_region(self, old: Region) -> None:
@@ -130,7 +128,7 @@ class Sweep:
         return self.join(old.end, new.end)
 
     def join(self, old: Label, new: Label) -> Join:
-        return Join(old, new, len(self.trail.cells), self.level)
+        return Join(old, new, len(self.trail.cells), self.trail.level)
 
     def enter(self, region: Region) -> None:
         region.is_open, region.depth = True, self.builder.region.depth + 1
@@ -455,8 +453,8 @@ def _is_invariant(loop: Construct, facts: LoopFacts, index: int) -> bool:
     body, continuing = loop.regions
     for repeat in facts.repeats:
         values = [repeat.args[index]]
-        if values[0].region is continuing and values[0] in continuing.parameters:
-            is_in_place = index < len(continuing.parameters) and continuing.parameters[index] is values[0]
+        is_in_place = index < len(continuing.parameters) and continuing.parameters[index] is values[0]
+        if is_in_place or (values[0].op == op.Parameter and values[0] in continuing.parameters):
             place = index if is_in_place else continuing.parameters.index(values[0])
             values = [exit.args[place] for exit in facts.continues]
         for value in values:

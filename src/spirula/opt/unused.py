@@ -6,8 +6,8 @@ from typing import Final
 
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
+from spirula.ir.generated_enums import Capability, StorageClass
 from spirula.ir.generated_enums import Decoration as Kind
-from spirula.ir.generated_enums import StorageClass
 from spirula.ir.module import Module
 from spirula.ir.nodes import Function, Node
 from spirula.opt.calls import forget, is_exported
@@ -40,6 +40,9 @@ def globals_used_by(function: Function) -> set[Node]:
 def remove_unused_globals(module: Module, settings: Options) -> None:
     """Outputs stay in the interface, since the next stage may expect them."""
     pending = [node for node in module.globals if _is_root(node, settings)]
+    if Capability.RayTracingNV in module.capabilities:
+        # That extension's calls name their data by location.
+        pending.extend([one for one in module.variables() if one.decoration(Kind.Location) is not None])
     for node in module.modes + module.trailer + module.sources:
         pending.extend(node.args)
     for function in module.functions:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spirula.errors import Error
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
@@ -11,12 +9,9 @@ from spirula.ir.generated_enums import StorageClass
 from spirula.ir.module import VERSION_1_4, EntryPoint, Module
 from spirula.ir.nodes import Function, Node
 from spirula.ir.strings import words_of
-from spirula.spirv.binary import encode_words
+from spirula.spirv.binary import MAGIC, MAX_ID_BOUND, encode_words
 from spirula.spirv.lift_function import FunctionWriter
 from spirula.spirv.writer import Writer, put
-
-MAX_ID_BOUND: Final = 0x3FFFFF
-_MAGIC: Final = 0x07230203
 
 
 def lift(module: Module) -> bytes:
@@ -46,7 +41,7 @@ def lift(module: Module) -> bytes:
     writer.write_late_decorations()
     if writer.bound > MAX_ID_BOUND:
         raise Error(f"the result needs more than SPIR-V's limit of {MAX_ID_BOUND:,} ids")
-    words = [_MAGIC, module.version, module.generator, writer.bound, 0]
+    words = [MAGIC, module.version, module.generator, writer.bound, 0]
     for capability in module.capabilities:
         put(words, op.Capability, [capability])
     for extension in module.extensions:
@@ -57,6 +52,8 @@ def lift(module: Module) -> bytes:
         words += section
     words += writer.declarations
     words += code
+    for node in writer.ids:
+        node.note = None
     return encode_words(words, module.is_big_endian)
 
 

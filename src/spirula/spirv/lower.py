@@ -11,7 +11,7 @@ from spirula.ir.grammar import name_of
 from spirula.ir.module import EntryPoint, Module
 from spirula.ir.nodes import WHOLE, Decoration, Function, Location, Node, Type
 from spirula.ir.strings import text_of
-from spirula.spirv.binary import decode_words
+from spirula.spirv.binary import decode_words, encode_words
 from spirula.spirv.lower_function import FunctionReader
 from spirula.spirv.operands import NewerThanGrammar
 from spirula.spirv.reader import Reader
@@ -47,7 +47,7 @@ def lower(data: bytes) -> Module:
     module = Module(words[1])
     module.generator = words[2]
     module.is_big_endian = is_big_endian
-    ModuleReader(Reader(module, words)).read()
+    ModuleReader(Reader(module, words, encode_words(words) if is_big_endian else data)).read()
     return module
 
 
@@ -116,7 +116,7 @@ class ModuleReader:
                 starts.append(at)
             elif first & 0xFFFF == op.Extension:
                 self.cursor.open(at)
-                self.module.extensions.append(text_of(self.cursor.string()))
+                self.module.extensions.append(self.cursor.text())
             at += first >> 16
         self.cursor.extensions = self.module.extensions
         return starts
@@ -125,13 +125,14 @@ class ModuleReader:
         cursor, reader, module = self.cursor, self.reader, self.module
         if opcode == op.Name:
             annotation = reader.annotation(cursor.id())
-            annotation.name = text_of(cursor.string())
+            annotation.name = cursor.text()
         elif opcode in _DECORATING or opcode in _DECORATING_MEMBERS:
             self.decoration(opcode)
         elif opcode == op.MemberName:
-            names = reader.annotation(cursor.id()).member_names
+            annotation = reader.annotation(cursor.id())
+            names = annotation.member_names = annotation.member_names or {}
             member = cursor.word()
-            names[member] = text_of(cursor.string())
+            names[member] = cursor.text()
         elif opcode == op.Capability:
             module.require(reader.literals(opcode)[0])
         elif opcode == op.MemoryModel:

@@ -40,6 +40,7 @@ class FunctionReader:
         opcode = self.advance()
         while opcode != op.FunctionEnd:
             if opcode == op.Label:
+                self.location = None
                 self.read_block()
             elif opcode == op.FunctionParameter and not self.blocks:
                 parameter = function.body.add_parameter(self.reader.type())
@@ -81,7 +82,6 @@ class FunctionReader:
         cursor.finish()
         self.define(cursor.words[cursor.at - 1], Node(op.Label, void, []))
         self.blocks.append(block)
-        self.location = None
         while True:
             opcode = self.advance()
             if opcode == op.Load and cursor.end - cursor.start == 4:

@@ -24,8 +24,10 @@ class NewerThanGrammar(Error):
 class Cursor:
     """Reads operands from `words[at:end]`, which belong to the instruction at `start`."""
 
-    def __init__(self, words: list[int]) -> None:
+    def __init__(self, words: list[int], data: bytes) -> None:
         self.words = words
+        # The same words, low byte first, which is the order of a string's bytes.
+        self.data = data
         self.start = 0
         self.at = 0
         self.end = 0
@@ -82,6 +84,14 @@ class Cursor:
             if self.words[self.at - 1] < 0x1000000:
                 return tuple(self.words[first : self.at])
         raise self.fault("a string does not end")
+
+    def text(self) -> str:
+        """A string that is the last operand."""
+        if self.at >= self.end or self.words[self.end - 1] >= 0x1000000:
+            raise self.fault("a string does not end")
+        data = self.data[4 * self.at : 4 * self.end]
+        self.at = self.end
+        return data[: data.find(b"\0")].decode("utf-8", "surrogateescape")
 
     def finish(self) -> None:
         if self.at != self.end:

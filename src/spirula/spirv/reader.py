@@ -20,16 +20,16 @@ class Annotation:
     def __init__(self, number: int) -> None:
         self.number = number
         self.name: str | None = None
-        self.member_names: dict[int, str] = {}
+        self.member_names: dict[int, str] | None = None
         self.decorations: tuple[Decoration, ...] = ()
         self.is_used = False
 
 
 @final
 class Reader:
-    def __init__(self, module: Module, words: list[int]) -> None:
+    def __init__(self, module: Module, words: list[int], data: bytes) -> None:
         self.module = module
-        self.cursor = Cursor(words)
+        self.cursor = Cursor(words, data)
         self.annotations: list[Annotation | None] = [None] * words[3]
         self.all_annotations: list[Annotation] = []
         # Equal decorations are one object, so that tuples of them compare quickly.
@@ -59,7 +59,7 @@ class Reader:
                 node.name = annotation.name
             if annotation.decorations:
                 node.decorations = annotation.decorations
-            if annotation.member_names and isinstance(node, Type):
+            if annotation.member_names is not None and isinstance(node, Type):
                 node.member_names = annotation.member_names
 
     def type(self) -> Type:
