@@ -45,7 +45,8 @@ def test_long_chains_of_values_and_of_constants():
         f"%s{at + 1} = OpSpecConstantOp %uint IMul %s{at} %s{at} " for at in range(length)
     )
     values = "".join(f"%v{at + 1} = OpIMul %uint %v{at} %v{at} " for at in range(length))
-    body = f"%v0 = OpAtomicIAdd %uint %out %one %zero %s{length} {values} %end = OpAtomicIAdd %uint %out %one %zero %v{length}"
+    add = "OpAtomicIAdd %uint %out %one %zero"
+    body = f"%v0 = {add} %s{length} {values} %end = {add} %v{length}"
     result = spirula.optimize(shader(f"{constants} ;; {body} OpReturn"), "-O")
     assert count("IMul", result) == 2 * length
 

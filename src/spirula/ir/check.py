@@ -198,7 +198,11 @@ class _Checker:
             if arg.region is not None:
                 raise self.fail(node, f"operand {index + 1} is not defined on every path to here")
             self.declaration(arg)
-            may_be_any = RULES[opcode] == NO_RULE or (opcode == op.FunctionCall and index == 0)
+            # Of the core instructions, those for device-side enqueue are the first to name a function or a type.
+            is_open = RULES[opcode] == NO_RULE and (opcode >= op.EnqueueKernel or opcode == op.ExtInst)
+            may_be_any = (is_open and not op.GLSL_BASE <= opcode < op.OWN_BASE) or (
+                opcode == op.FunctionCall and index == 0
+            )
             if arg.note is self.declared and not may_be_any:
                 raise self.fail(node, f"operand {index + 1} is not a value")
 

@@ -55,7 +55,7 @@ class Module:
 
     def is_shader(self) -> bool:
         """Whether control flow must be structured. OpenCL's flavour of SPIR-V is the other kind."""
-        return Capability.Kernel not in self.capabilities or Capability.Shader in self.capabilities
+        return self.memory_model != MemoryModel.OpenCL or Capability.Shader in self.capabilities
 
     def require(self, capability: int, extension: str = "") -> None:
         if capability not in self.capabilities:

@@ -61,7 +61,7 @@ class CallGraph:
         for region in function.regions():
             for node in region.nodes:
                 # No common operation before these takes a function.
-                if node.op == op.FunctionCall or op.EnqueueKernel <= node.op < op.GLSL_BASE:
+                if node.op == op.FunctionCall or node.op == op.ExtInst or op.EnqueueKernel <= node.op < op.GLSL_BASE:
                     for arg in node.args:
                         if isinstance(arg, Function):
                             callees.append(arg)

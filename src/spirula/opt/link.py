@@ -16,7 +16,7 @@ from spirula.opt.options import Options
 from spirula.opt.unused import remove_unused_globals
 from spirula.spirv import flat
 from spirula.spirv.lift import lift
-from spirula.spirv.lower import lower
+from spirula.spirv.lower import lower, section_of
 from spirula.spirv.specialization import literal_of
 
 
@@ -100,7 +100,6 @@ def _localize_workgroup_size(module: Module, name: str) -> None:
 
 
 def _concatenate(modules: list[Module]) -> bytes:
-    """The reader takes declarations in any order, as long as they come before the functions."""
     merged = flat.FlatModule(max(module.version for module in modules), modules[0].generator, 1)
     code: list[flat.Instruction] = []
     for module in modules:
@@ -113,7 +112,7 @@ def _concatenate(modules: list[Module]) -> bytes:
                 instruction.operands[place] += offset
             section = code if instruction.op == op.Function else section
             section.append(instruction)
-    merged.instructions += code
+    merged.instructions = sorted(merged.instructions, key=lambda one: section_of(one.op)) + code
     # Equal structs become one type, so that signatures can match.
     remove_duplicates(merged)
     return flat.encode(merged)

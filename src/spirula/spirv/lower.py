@@ -7,6 +7,7 @@ from typing import Final, final
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Capability
+from spirula.ir.generated_grammar import ENUMERATIONS, EXTENDED
 from spirula.ir.grammar import name_of
 from spirula.ir.module import EntryPoint, Module
 from spirula.ir.nodes import WHOLE, Decoration, Function, Location, Node, Type
@@ -41,6 +42,31 @@ _DECLARING: Final = (
 )
 
 
+_SECTIONS: Final = {
+    opcode: number
+    for number, opcodes in enumerate(
+        [
+            [op.Capability, op.ConditionalCapabilityINTEL],
+            [op.Extension, op.ConditionalExtensionINTEL],
+            [op.ExtInstImport],
+            [op.MemoryModel, op.SamplerImageAddressingModeNV],
+            [op.EntryPoint, op.ConditionalEntryPointINTEL],
+            [op.ExecutionMode, op.ExecutionModeId],
+            [op.String, op.Source, op.SourceContinued, op.SourceExtension],
+            [op.Name, op.MemberName],
+            [op.ModuleProcessed],
+            [*_DECORATING, *_DECORATING_MEMBERS, op.DecorationGroup, op.GroupDecorate, op.GroupMemberDecorate],
+        ]
+    )
+    for opcode in opcodes
+}
+
+
+def section_of(opcode: int) -> int:
+    """The rank, in a module's layout, of an instruction that comes before the functions."""
+    return _SECTIONS.get(opcode, 10)
+
+
 def lower(data: bytes) -> Module:
     """Raises `Error` for what cannot be read, or `NewerThanGrammar`. Types are checked by `ir.check`."""
     words, is_big_endian = decode_words(data)
@@ -70,15 +96,20 @@ class ModuleReader:
     def read(self) -> None:
         cursor, module = self.cursor, self.module
         starts = self.find_functions()
-        at = _HEADER_WORDS
+        at, section = _HEADER_WORDS, 0
         while at < (starts[0] if starts else len(cursor.words)):
             opcode = cursor.open(at)
             if opcode == op.GraphARM or opcode == op.GraphEntryPointARM:
                 break
+            if section_of(opcode) < section:
+                raise cursor.fault("it stands after instructions that must follow it")
             self.declaration(opcode, module.globals)
+            section = section_of(opcode)
             at = cursor.end
         if not self.has_memory_model:
             raise Error("the module has no OpMemoryModel; it may be cut off")
+        if not _implies_a_kind(module.capabilities):
+            raise Error("the module has neither the capability Shader nor Kernel")
         for number in self.forward_pointers:
             raise Error(f"the forward pointer with id {number} is never declared")
         for start in starts:
@@ -227,7 +258,7 @@ class ModuleReader:
                 raise cursor.fault("an operand is not a type")
         if (opcode == op.TypeInt or opcode == op.TypeFloat) and not 1 <= literals[0] <= 4096:
             raise cursor.fault(f"a width of {literals[0]} bits")
-        if (opcode == op.TypeVector or opcode == op.TypeMatrix) and not 2 <= literals[0] <= 16:
+        if (opcode == op.TypeVector or opcode == op.TypeMatrix) and not 1 <= literals[0] <= 4096:
             raise cursor.fault(f"{literals[0]} components")
         if number in self.forward_pointers and opcode in (op.TypePointer, op.TypeUntypedPointerKHR):
             type = self.forward_pointers.pop(number)
@@ -237,7 +268,9 @@ class ModuleReader:
         if opcode == op.TypeStruct or opcode == op.TypeOpaque or any(one.kind < 0 for one in decorations):
             type = Type(opcode, args, literals)
         else:
-            type = self.module.type(opcode, args, literals, decorations)
+            # Only arrays and pointers may be declared twice, to differ in their decorations.
+            may_repeat = opcode in (op.TypeArray, op.TypeRuntimeArray, op.TypePointer, op.TypeUntypedPointerKHR)
+            type = self.module.type(opcode, args, literals, decorations if may_repeat else ())
         depth = 1 + max([self.type_depths.get(part, 0) for part in parts], default=0)
         if depth > MAX_TYPE_NESTING:
             raise cursor.fault(f"types are nested more than {MAX_TYPE_NESTING} deep")
@@ -262,6 +295,9 @@ class ModuleReader:
             shared = module.null(type)
         elif opcode == op.Undef or opcode == op.String or opcode == op.ExtInstImport:
             shared = module.declare(opcode, type, args, literals)
+            name = self.reader.set_name(shared) if opcode == op.ExtInstImport else None
+            if name is not None and name not in EXTENDED and not name.startswith("NonSemantic."):
+                raise self.cursor.unknown(f"instruction set '{name}'", -1)
         elif (
             opcode == op.Variable
             or opcode == op.UntypedVariableKHR
@@ -311,6 +347,18 @@ class ModuleReader:
         reader.check_annotations()
         if not module.entry_points and not module.trailer and Capability.Linkage not in module.capabilities:
             raise Error("the module has no entry point; it may be cut off")
+
+
+def _implies_a_kind(capabilities: list[int]) -> bool:
+    """Declaring a capability declares those that it depends on."""
+    if Capability.Shader in capabilities or Capability.Kernel in capabilities:
+        return True
+    rows = ENUMERATIONS["Capability"][1]
+    parents = {row[1]: row[4].split() for row in rows}
+    names = [row[1] for row in rows if row[0] in capabilities]
+    for name in names:
+        names.extend([parent for parent in parents.get(name, []) if parent not in names])
+    return "Shader" in names or "Kernel" in names
 
 
 def _is_graph(opcode: int) -> bool:

@@ -47,7 +47,7 @@ class Cursor:
         return Error(f"Op{name_of(opcode)}: {message}", place=f"word {self.start}")
 
     def unknown(self, what: str, number: int) -> Error:
-        message, place = f"unknown {what} {number}", f"word {self.start}"
+        message, place = f"unknown {what} {number}" if number >= 0 else f"unknown {what}", f"word {self.start}"
         is_extended = not all(is_known_extension(name) for name in self.extensions)
         if is_extended or _FIRST_EXTENSION_NUMBER <= number <= _LAST_EXTENSION_NUMBER:
             return NewerThanGrammar(message, place=place)
@@ -87,11 +87,12 @@ class Cursor:
 
     def text(self) -> str:
         """A string that is the last operand."""
-        if self.at >= self.end or self.words[self.end - 1] >= 0x1000000:
-            raise self.fault("a string does not end")
         data = self.data[4 * self.at : 4 * self.end]
+        length = data.find(b"\0")
+        if length < 0 or length < len(data) - 4:
+            raise self.fault("a string does not end where the instruction does")
         self.at = self.end
-        return data[: data.find(b"\0")].decode("utf-8", "surrogateescape")
+        return data[:length].decode("utf-8", "surrogateescape")
 
     def finish(self) -> None:
         if self.at != self.end:

@@ -6,9 +6,10 @@ from typing import final
 
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
+from spirula.ir.generated_enums import Decoration as Kind
 from spirula.ir.grammar import Signature, extended_set, extended_signature, signature_of
 from spirula.ir.module import Module
-from spirula.ir.nodes import Decoration, Node, Type
+from spirula.ir.nodes import WHOLE, Decoration, Node, Type
 from spirula.ir.strings import text_of
 from spirula.spirv.operands import DECORATION, Cursor
 
@@ -59,8 +60,24 @@ class Reader:
                 node.name = annotation.name
             if annotation.decorations:
                 node.decorations = annotation.decorations
-            if annotation.member_names is not None and isinstance(node, Type):
-                node.member_names = annotation.member_names
+                self.check_decorations(node)
+            if annotation.member_names is not None:
+                if node.op != op.TypeStruct:
+                    raise self.cursor.fault("it has member names, but is no struct")
+                node.type.member_names = annotation.member_names
+
+    def check_decorations(self, node: Node) -> None:
+        for decoration in node.decorations:
+            kind, is_whole = decoration.kind, decoration.member == WHOLE
+            if (kind == Kind.Block or kind == Kind.BufferBlock or not is_whole) and node.op != op.TypeStruct:
+                raise self.cursor.fault("it has a decoration that only a struct may have")
+            is_variable = node.op == op.Variable or node.op == op.UntypedVariableKHR or node.op == op.Parameter
+            if (
+                (kind == Kind.Binding or kind == Kind.DescriptorSet or kind == Kind.Location)
+                and is_whole
+                and not is_variable
+            ):
+                raise self.cursor.fault("it has a decoration that only a variable may have")
 
     def type(self) -> Type:
         node = self.cursor.node()

@@ -90,7 +90,9 @@ def _shares(node: Node, wanted: int) -> list[tuple[Node, int]]:
             (node.args[1], wanted if node.literals[1:] else wanted & ~bit),
         ]
     if node.op == op.VectorShuffle:
-        wanted = sum({1 << lane for place, lane in enumerate(node.literals) if wanted >> place & 1 and lane < 32})
+        wanted = sum(
+            {1 << lane for place, lane in enumerate(node.literals) if wanted >> place & 1 and lane != 0xFFFFFFFF}
+        )
     elif node.op != op.CompositeConstruct:
         return [(arg, wanted) for arg in node.args]
     shares = []

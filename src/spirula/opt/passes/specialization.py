@@ -38,12 +38,13 @@ def freeze(module: Module, values: dict[str, str]) -> None:
         chosen.update({constant: _parse(constant, value.strip()) for constant in constants})
     _freeze(module, chosen)
     fold_spec_expressions(module)
-    _check_lengths(module)
+    _settle_lengths(module)
 
 
-def _check_lengths(module: Module) -> None:
+def _settle_lengths(module: Module) -> None:
     for node in module.globals:
         if node.op == op.TypeArray and node.args[1].op == op.Constant:
+            node.type.derive()
             length = node.args[1]
             if length.bits == 0 or (length.type.signed and length.bits > length.type.mask >> 1):
                 raise Error("these specialization constants give an array a length below 1")
@@ -67,7 +68,7 @@ def _freeze(module: Module, chosen: dict[Node, int]) -> None:
         become(node, constant)
         node.undecorate(Decoration.SpecId)
     replace_in_functions(module, replacements)
-    _check_lengths(module)
+    _settle_lengths(module)
 
 
 def _find(module: Module, key: str) -> list[Node]:
