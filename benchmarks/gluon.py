@@ -17,6 +17,7 @@ from pathlib import Path
 PROGRAMS = Path(__file__).parent / "gluon_programs"
 NUMERIC = ("fibonacci", "mandelbrot", "nbody", "sieve")
 SPIRULA = [shutil.which("spirula"), "run"]
+PLAIN_PYTHON = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONUNBUFFERED": ""}
 ONE_LINERS = ["1 + 2", "(import! std.io).println (show (1 + 2))"]
 
 
@@ -24,7 +25,8 @@ def measure(command, folder, runs, cache):
     times = []
     for _ in range(runs):
         start = time.perf_counter()
-        environment = os.environ | {"SPIRULA_CACHE_DIR": cache}
+        # An installed package has its bytecode compiled, even where Python is told not to write any.
+        environment = os.environ | {"SPIRULA_CACHE_DIR": cache, "PYTHONPYCACHEPREFIX": cache, **PLAIN_PYTHON}
         output = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True).stdout
         times.append(time.perf_counter() - start)
     return min(times), output

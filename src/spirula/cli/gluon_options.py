@@ -46,9 +46,9 @@ def sources(paths: list[str]) -> list[str]:
     return found
 
 
-def compile_file(machine: Machine, path: str, perform: bool = True) -> Unit:
+def compile_file(machine: Machine, path: str, perform: bool = True, root: str = "") -> Unit:
     """Compile a program, and print its warnings."""
-    source = Source(module_name(path), files.read_text(path), path)
+    source = Source(module_name(path, root), files.read_text(path), path)
     unit: Unit = machine.run(lambda: machine.loader.compile(source, perform))
     for warning in unit.warnings:
         print(f"warning: {warning}\n", file=sys.stderr)

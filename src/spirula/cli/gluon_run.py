@@ -1,13 +1,9 @@
 """`spirula run FILE.glu`. A cached program starts without loading the compiler, or even argparse."""
 
-import gc
 import sys
 
 from spirula.cli import gluon_options
 from spirula.gluon.runtime.machine import Machine
-
-# Gluon's values are tuples that hardly ever form cycles, so frequent collections would find nothing.
-_COLLECTION_THRESHOLD = 1_000_000
 
 
 def main(arguments: list[str]) -> int:
@@ -20,7 +16,6 @@ def main(arguments: list[str]) -> int:
         paths, no_std = options.files, options.no_std
     machine = gluon_options.new_machine(no_std)
     machine.arguments = ["spirula", *arguments]
-    gc.set_threshold(_COLLECTION_THRESHOLD)
     for path in paths:
         try:
             _run(machine, path)

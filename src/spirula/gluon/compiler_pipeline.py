@@ -156,7 +156,9 @@ def load_script(input: Input, vm: VM | None = None, name: str = "<input>") -> Ex
     """`run_expr`, after which `import!` and `VM.get_global` find the value under the module's name."""
     compiled = compile(input, vm, name)
     result = _execute(compiled, keep=True)
-    compiled._vm.loader.define(compiled._job.unit)
+    loader, job = compiled._vm.loader, compiled._job
+    loader.define(job.unit)
+    loader.sources[job.source.path] = job.source
     return result
 
 

@@ -40,10 +40,21 @@ def search_path() -> list[str]:
     return [".", *filter(None, os.environ.get("GLUON_PATH", "").split(os.pathsep))]
 
 
-def module_name(path: str) -> str:
-    """The name under which a file would be imported from here."""
-    parts = os.path.relpath(path).removesuffix(".glu").split(os.sep)
-    return ".".join(parts[-1:] if parts[0] == ".." else parts)
+def module_name(path: str, root: str = "") -> str:
+    """The name under which a file would be imported from here, or else from `root` or its own folder."""
+    relative = os.path.relpath(path)
+    if relative.startswith(".." + os.sep):
+        relative = os.path.relpath(path, root or os.path.dirname(path))
+    return relative.removesuffix(".glu").replace(os.sep, ".")
+
+
+def standard_modules() -> list[str]:
+    """Those meant to be imported, without the primitives behind them."""
+    paths = [
+        os.path.join(folder, name) for folder, _, names in os.walk(os.path.join(_PACKAGE, "std")) for name in names
+    ]
+    found = [os.path.relpath(path, _PACKAGE).removesuffix(".glu").replace(os.sep, ".") for path in paths]
+    return sorted(name for name in found if ".prim" not in name and not name.startswith("std.intrinsic."))
 
 
 class Loader:
@@ -64,6 +75,8 @@ class Loader:
         self.allowed = None if allowed is None else frozenset(allowed)
         self.modules: dict[str, Unit] = {}
         self.units: dict[str, Unit] = {}
+        # By path, for pointing into modules that were compiled earlier.
+        self.sources: dict[str, Source] = {}
         self._from_scripts: set[str] = set()
         self._loading: list[str] = []
         # Kept while the outermost module compiles, so that a faulty one is compiled and reported once.
@@ -72,8 +85,12 @@ class Loader:
     def is_standard(self, key: str) -> bool:
         return key.startswith(_STANDARD_KEY)
 
+    def standard(self, name: str) -> Unit:
+        """A built-in module, even where `std` comes from the search path."""
+        return _STANDARD.load(name)
+
     def by_key(self, key: str) -> Unit:
-        return _STANDARD.load(key.removeprefix(_STANDARD_KEY)) if self.is_standard(key) else self.units[key]
+        return self.standard(key.removeprefix(_STANDARD_KEY)) if self.is_standard(key) else self.units[key]
 
     def define(self, unit: Unit, by_script: bool = False) -> None:
         self.modules[unit.name] = self.units[unit.key] = unit
@@ -87,6 +104,8 @@ class Loader:
         return bool(name in self.modules or self._built_in(name) or self._find(name))
 
     def check_allowed(self, name: str) -> None:
+        if name.startswith("std.intrinsic."):
+            raise Error(f"the module `{name}` is private to `std`")
         parts = name.split(".")
         patterns = {name, *[".".join([*parts[:count], "*"]) for count in range(len(parts))]}
         if self.allowed is not None and self.allowed.isdisjoint(patterns):
@@ -147,7 +166,10 @@ class Loader:
             self._loading.append(source.name)
             try:
                 unit = self._cached(source, perform) if stored else None
-                return unit or self._build(source, perform, stored)
+                unit = unit or self._build(source, perform, stored)
+                unit.is_stored = stored
+                self.sources[source.path] = source
+                return unit
             except CompileError as error:
                 self._failures[source.name] = error
                 raise

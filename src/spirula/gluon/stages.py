@@ -1,6 +1,5 @@
 """The compiler's stages in order, over the state of one module."""
 
-import gc
 from collections.abc import Callable
 
 from spirula.gluon.check import types
@@ -17,7 +16,6 @@ from spirula.gluon.expand.macros import Expander
 from spirula.gluon.expand.metadata import Metadata
 from spirula.gluon.expand.rename import Renamer
 from spirula.gluon.loader import Loader, compiling
-from spirula.gluon.native.candidates import Candidates
 from spirula.gluon.syntax import tree
 from spirula.gluon.syntax.parser import Parser
 from spirula.gluon.unit import Unit, on_deep_stack
@@ -49,6 +47,8 @@ class Job:
         self.expected: str | None = None
         self.type: types.Type = FAULTY
         self.found = Elaboration()
+        # Whether a result that is only a name keeps its implicit arguments, rather than having them found.
+        self.keeps_implicits = False
         self.perform = False
         self.core = nodes.Block([], nodes.UNIT)
         self.unit = Unit(loader.by_key)
@@ -62,17 +62,10 @@ class Job:
             self._check,
             self._compile,
         ]
-        collects = gc.isenabled()
         with compiling:
-            # Nearly all that a compiler allocates stays alive, so collecting would only rescan it.
-            gc.disable()
-            try:
-                while self.done < goal and not (self.errors and self.done == CHECKED):
-                    stages[self.done]()
-                    self.done += 1
-            finally:
-                if collects:
-                    gc.enable()
+            while self.done < goal and not (self.errors and self.done == CHECKED):
+                stages[self.done]()
+                self.done += 1
 
     def finish(self, perform: bool) -> Unit:
         self.perform = perform
@@ -121,6 +114,8 @@ class Job:
     def _check(self) -> None:
         checker = Checker(self.source, self.metadata_map, lambda name: self.imports[name].type)
         checker.is_faulty = bool(self.errors)
+        if self.keeps_implicits and isinstance(self.expression, tree.Block):
+            checker.as_declared = tree.unwrap(self.expression.result)
         self.type = checker.module(self.expression)
         self.found = checker.found
         self._report(checker.errors)
@@ -143,7 +138,7 @@ class Job:
             core = nodes.Call(core, [nodes.UNIT], ())
             type = types.forall(type.variables, result) if isinstance(type, types.Forall) else result
         self.core = Simplifier(unit.key).module(core)
-        emitter = Emitter(unit.key, Candidates(unit.key).is_numeric)
+        emitter = Emitter(unit.key)
         module = emitter.module(self.core)
         unit.code = on_deep_stack(lambda: compile(module, self.source.path, "exec", dont_inherit=True))
         unit.links, unit.sites = emitter.links, list(emitter.sites)
@@ -155,7 +150,7 @@ class Job:
         unit.parts = {
             "types": (type, self.found.declared),
             "metadata": self.metadata,
-            "globals": [variable for variable, _ in self.core.bindings],
+            "globals": emitter.numbered,
         }
 
 

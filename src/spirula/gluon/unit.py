@@ -40,6 +40,8 @@ class Unit:
 
     def __init__(self, by_key: Callable[[str], Unit]) -> None:
         self.by_key = by_key
+        # Whether it has an entry in the disk cache, and so will be seen again.
+        self.is_stored = False
         self.parts: dict[str, Any] = {}
 
     @property
@@ -56,6 +58,7 @@ class Unit:
 
     @property
     def globals(self) -> list[Var]:
+        """In order of index, and then the local functions that may become machine code."""
         return self._part("globals")  # type: ignore[no-any-return]
 
     def _part(self, name: str) -> Any:

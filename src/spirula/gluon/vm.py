@@ -119,7 +119,8 @@ class VM:
                 raise Error(f"the module {members.__name__} needs `__all__`, to say what scripts may use")
             table = {key: getattr(members, key) for key in members.__all__}
         else:
-            table = members if isinstance(members, Mapping) else {member.__name__: member for member in members}
+            listed: Any = members
+            table = members if isinstance(members, Mapping) else {member.__name__: member for member in listed}
         unit, value = self.machine.run(lambda: HostModule(self.border, name).build(table))
         self.machine.namespaces[unit.key] = {"g0": value}
         self.loader.define(unit)
@@ -137,7 +138,7 @@ class VM:
         """A numeric function, to be mapped over NumPy arrays in machine code or on a GPU."""
         from spirula.gluon.native.kernel import MapKernel
 
-        kernel: MapKernel = self.machine.run(lambda: MapKernel(self.machine, self._select(name, expected), name))
+        kernel: MapKernel = self.machine.run(lambda: MapKernel(self.border, self._select(name, expected), name))
         return kernel
 
     def _select(self, name: str, expected: str | None) -> Unit:
@@ -155,7 +156,7 @@ class VM:
         for field in path:
             expression = tree.Project(*span, expression, field)
         job = Job(self.loader, Source(f"<{name}>", name), tree.Block(*span, statements, expression))
-        job.expected = expected
+        job.expected, job.keeps_implicits = expected, expected is None
         unit = job.finish(perform=False)
         self.loader.units[unit.key] = unit
         return unit

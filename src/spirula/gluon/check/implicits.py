@@ -94,7 +94,7 @@ class Implicits(Annotations):
                     self.attempt(goal, result)
                     return self._commit(hole, candidate, needs, group[index + 1 :], chain)
         notes = ["to bring instances into scope, import them: `let { ? } = import! std.list`"]
-        if any(isinstance(part, types.Rigid) for part in spine(goal)[1]):
+        if any(isinstance(resolve(part), types.Rigid) for part in spine(goal)[1]):
             notes = [f"add `[{goal}] ->` to the signature that brings in this variable"]
         self.report(hole.place, f"no implicit value of type `{goal}` is in scope", *notes)
         return False
@@ -125,7 +125,7 @@ class Implicits(Annotations):
 
     def _describe(self, candidate: Candidate) -> str:
         name = ".".join(show_name(word) for word in (candidate.symbol.name, *[step[0] for step in candidate.path]))
-        if candidate.symbol.name == "?":
+        if candidate.symbol.name.startswith("?"):
             name = candidate.definition.partition("#")[0]
         return f"{name} : {candidate.type}"
 

@@ -22,6 +22,8 @@ class Checker(Patterns):
     ) -> None:
         super().__init__(source, metadata)
         self.type_of_module = type_of_module
+        # An expression whose implicit arguments are not to be found.
+        self.as_declared: tree.Expression | None = None
 
     def module(self, expression: tree.Expression) -> Type:
         self.level += 1
@@ -111,7 +113,7 @@ class Checker(Patterns):
                 type = self.found.types[expression] = expected or self.report(expression, "this needs a type")
             case _:
                 type = self._as_declared(expression)
-                if not (expected and _is_implicit(expected)):
+                if not (expected and _is_implicit(expected)) and expression is not self.as_declared:
                     type = self._with_implicits(expression, type)
         if expected:
             self.require(expression, expected, type)

@@ -51,7 +51,7 @@ class Patterns(Implicits):
     def bind_all(self, bound: list[tuple[tree.Binder, Type]]) -> None:
         for binder, type in bound:
             self.bind(binder.symbol, type)
-            if binder.symbol.name == "?":
+            if binder.symbol.name.startswith("?"):
                 self.offer_fields(binder.symbol, (), type, self.metadata_of(binder.symbol))
 
     def _record_pattern(self, pattern: tree.RecordPattern, type: Type, bound: list[tuple[tree.Binder, Type]]) -> None:

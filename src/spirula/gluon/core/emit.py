@@ -15,11 +15,14 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from spirula.gluon.core import nodes, templates
+from spirula.gluon.core.candidates import Candidates, captures
 from spirula.gluon.core.nodes import Block, Call, Const, Expr, Field, Lambda, Make, Primitive, Site, Switch, Var
+from spirula.gluon.runtime.calls import BOUNDED
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _LOAD, _STORE = ast.Load(), ast.Store()
 _MAX_FUSED = 30
+_MAX_BOUNDED = 200
 
 
 class _Function:
@@ -33,11 +36,11 @@ class _Function:
 
 
 class Emitter:
-    """`is_numeric` picks the functions that count their calls, to become machine code once they are hot."""
-
-    def __init__(self, home: str, is_numeric: Callable[[Var], bool]) -> None:
+    def __init__(self, home: str) -> None:
         self.home = home
-        self.is_numeric = is_numeric
+        self.candidates = Candidates()
+        # The globals, and then the local functions that count their calls.
+        self.numbered: list[Var] = []
         self.names: dict[Var, str] = {}
         # What the code takes from outside: a module's key and a global's index, or a primitive's name and -1.
         self.links: dict[tuple[str, int], str] = {}
@@ -54,6 +57,7 @@ class Emitter:
 
     def module(self, block: Block) -> ast.Module:
         """Defines `main`, which sets the module's globals."""
+        self.numbered = [variable for variable, _ in block.bindings]
         self.statements.append(self._node(ast.Global, [self._name(variable) for variable, _ in block.bindings]))
         self._bind_all(block)
         return ast.Module([self._definition("main", [], [], self.statements)], [])
@@ -134,9 +138,13 @@ class Emitter:
         current = self.function = _Function(variable, function.parameters, loops)
         self.statements = []
         parameters = [self._name(parameter) for parameter in function.parameters]
-        captured = [self._name(free) for free in function.free if not free.home and free not in self.unbuilt]
-        if self.is_numeric(variable):
-            self._count_calls(variable, parameters)
+        needed = function.free
+        if self.candidates.is_numeric(variable):
+            needed = list(dict.fromkeys(needed + captures(variable)))
+            self._count_calls(variable, parameters + [self._name(free) for free in captures(variable)])
+        captured = [self._name(free) for free in needed if not free.home and free not in self.unbuilt]
+        if function.size < _MAX_BOUNDED and all(map(_is_bounded, nodes.walk(function.body))):
+            self.statements.append(self._node(ast.Expr, self._constant(BOUNDED)))
         self._return(function.body)
         body: list[ast.stmt] = (
             [self._node(ast.While, self._constant(True), self.statements, [])] if loops else self.statements
@@ -151,9 +159,11 @@ class Emitter:
 
     def _count_calls(self, variable: Var, parameters: list[str]) -> None:
         """The parameters are all of a loop's state, so machine code can take over in any round."""
-        counter = self._link("counter", variable.index)
+        index = variable.index if variable.home else len(self.numbered)
+        self.numbered += [] if variable.home else [variable]
+        counter = self._link("counter", index)
         arguments = self._node(ast.Tuple, [self._load(parameter) for parameter in parameters], _LOAD)
-        names = {"a": self._load(counter), "b": self._load(self._link("native", variable.index)), "c": arguments}
+        names = {"a": self._load(counter), "b": self._load(self._link("native", index)), "c": arguments}
         test = templates.fill(templates.parse("next(a, True) and (t := b(c)) is not None")[0], names, self.line)
         self.statements.append(self._node(ast.If, test, [self._node(ast.Return, self._load("t"))], []))
 
@@ -291,3 +301,9 @@ class Emitter:
         if isinstance(then, ast.Constant) and then.value is True:
             return self._node(ast.BoolOp, ast.Or(), [test, otherwise])
         return self._node(ast.IfExp, test, then, otherwise)
+
+
+def _is_bounded(expr: Expr) -> bool:
+    if isinstance(expr, Primitive):
+        return expr.name in templates.TEMPLATES and expr.name != "concat"
+    return not isinstance(expr, Call)

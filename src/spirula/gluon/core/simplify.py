@@ -84,7 +84,7 @@ class Simplifier:
         if not isinstance(result, Var) or result.home != self.home:
             definition = result.definition if isinstance(result, Var) else None
             result = self._emit(result)
-            result.definition = definition if isinstance(definition, Make) else None
+            result.definition = definition if isinstance(definition, Make) else result.definition
         result.uses += 1
         tidied = cleanup.tidy(self._bindings(), result)
         assert isinstance(tidied, Block)
@@ -109,7 +109,7 @@ class Simplifier:
 
     def _emit(self, value: Expr, variable: Var | None = None) -> Var:
         variable = variable or self._new()
-        if isinstance(value, (Make, Primitive)):
+        if isinstance(value, (Make, Primitive)) or (variable.home and not isinstance(value, Switch)):
             variable.definition = value
         for operand in [value.subject] if isinstance(value, Switch) else value.operands() or [value]:
             if isinstance(operand, Var):

@@ -14,88 +14,20 @@ from spirula.errors import Error
 from spirula.gluon.check import types
 from spirula.gluon.check.types import End, Function, Named, Row, Type
 from spirula.gluon.check.unify import Unifier
+from spirula.gluon.embed.scalars import NARROW, SCALARS, Converter, mismatch, same, to_bool, to_unit
 from spirula.gluon.embed.values import Foreign, Opaque, Record, Variant
-from spirula.gluon.errors import LimitError, MarshalError, RunError
-from spirula.gluon.runtime.calls import NONE, UNIT, curry
+from spirula.gluon.errors import MarshalError, RunError
+from spirula.gluon.runtime.calls import BOUNDED, NONE, UNIT, curry, uncurried
 from spirula.gluon.runtime.machine import Machine
 
-Converter = Callable[[Any], Any]
 _DTYPES = {types.INT: "int64", types.FLOAT: "float64", types.BYTE: "uint8", types.BOOL: "bool"}
 
 
-def same(value: Any) -> Any:
-    return value
-
-
-def _mismatch(value: object, type: object, detail: str = "") -> MarshalError:
-    import reprlib
-
-    return MarshalError(f"expected {type}, found {reprlib.repr(value)}{detail and ': '}{detail}")
-
-
-def _integer(type: Named, low: int, high: int) -> Converter:
-    def convert(value: Any) -> int:
-        if value.__class__ is not int:
-            if isinstance(value, bool) or not hasattr(value, "__index__") or getattr(value, "shape", ()) != ():
-                raise _mismatch(value, type)
-            value = int(operator.index(value))
-        if low <= value <= high:
-            return value  # type: ignore[no-any-return]
-        raise MarshalError(f"expected {type}, found a number outside {low} to {high}")
-
-    return convert
-
-
-_int = _integer(types.INT, -(1 << 63), (1 << 63) - 1)
-
-
-def _float(value: Any) -> float:
-    if value.__class__ is float:
-        return value
-    if isinstance(value, float) or _numpy_kind(value) == "f":
-        return float(value)
-    try:
-        return float(_int(value))
-    except MarshalError:
-        raise _mismatch(value, types.FLOAT) from None
-
-
-def _numpy_kind(value: Any) -> str:
-    numpy = sys.modules.get("numpy")
-    return value.dtype.kind if numpy and isinstance(value, numpy.generic) else ""
-
-
-def _string(value: Any) -> bytes:
-    try:
-        return str.encode(value)
-    except (TypeError, UnicodeEncodeError):
-        raise _mismatch(value, types.STRING) from None
-
-
-def _char(value: Any) -> int:
-    if not isinstance(value, str) or len(value) != 1 or 0xD800 <= ord(value) < 0xE000:
-        raise _mismatch(value, types.CHAR)
-    return ord(value)
-
-
-def _bool(value: Any) -> bool:
-    if not isinstance(value, bool) and _numpy_kind(value) != "b":
-        raise _mismatch(value, types.BOOL)
-    return bool(value)
-
-
-def _unit(value: Any) -> Any:
-    if value is not None and not (isinstance(value, tuple) and not value):
-        raise _mismatch(value, "()")
-    return UNIT
-
-
-_SCALARS: dict[Type, tuple[Converter, Converter]] = {
-    types.INT: (same, _int),
-    types.BYTE: (same, _integer(types.BYTE, 0, 255)),
-    types.FLOAT: (same, _float),
-    types.STRING: (bytes.decode, _string),
-    types.CHAR: (chr, _char),
+# For the usual arities: from the function, its result's converter and its arguments', a call with no loop in it.
+_QUICK_CALLS: dict[int, Callable[..., Converter]] = {
+    1: lambda function, out, a: lambda given: out(function(a(given[0]))),
+    2: lambda function, out, a, b: lambda given: out(function(a(given[0]), b(given[1]))),
+    3: lambda function, out, a, b, c: lambda given: out(function(a(given[0]), b(given[1]), c(given[2]))),
 }
 
 
@@ -117,8 +49,10 @@ class Border:
         while isinstance(type := types.resolve(type), types.Forall):
             type = type.body
         head, arguments = types.spine(type)
-        if head in _SCALARS:
-            return _SCALARS[head]
+        if head in SCALARS:
+            return SCALARS[head]
+        if isinstance(head, Named) and head.module == "std.gpu.prim":
+            return same, NARROW[head.name]
         if not isinstance(head, Named) or head is types.ARROW:
             return self._make(type)
         # An alias may be recursive, so its converters are made when the first value crosses.
@@ -149,7 +83,10 @@ class Border:
             return self._converters(body)
         shape = types.structure(type)
         if isinstance(shape, (types.Variable, types.Unknown)):
-            return (lambda value: value.value if isinstance(value, Foreign) else Opaque(value, type)), Foreign
+            return (
+                lambda value: value.value if isinstance(value, Foreign) else Opaque(value, shape),
+                lambda value: value._value if isinstance(value, Opaque) and value.type is shape else Foreign(value),
+            )
         if head is types.ARRAY:
             return self._array(type, arguments[0])
         if isinstance(shape, Function) or head is types.IO:
@@ -158,7 +95,7 @@ class Border:
             outward, inward = self._record(type, shape) if shape.sort == "record" else self._variant(type, shape)
             # Only a value that contains itself is a list.
             return (lambda value: Opaque(value, type) if value.__class__ is list else outward(value)), (
-                lambda value: _unwrap(value, type) if value.__class__ is Opaque else inward(value)
+                lambda value: value._value if value.__class__ is Opaque and _fits(value, type) else inward(value)
             )
         return (lambda value: Opaque(value, type)), (lambda value: _unwrap(value, type))
 
@@ -177,7 +114,7 @@ class Border:
 
         def checked(value: Any) -> Any:
             if not isinstance(value, cls):
-                raise _mismatch(value, type)
+                raise mismatch(value, type)
             return inward(value)
 
         return outward, checked
@@ -198,7 +135,7 @@ class Border:
                 is_exact = dtype and getattr(value, "dtype", None) == dtype and value.ndim == 1
                 return tuple(value.tolist()) if is_exact else tuple([item_in(item) for item in value.tolist()])
             if not isinstance(value, (list, tuple, range, bytes, bytearray)):
-                raise _mismatch(value, type)
+                raise mismatch(value, type)
             return tuple([item_in(item) for item in value])
 
         return outward, inward
@@ -229,7 +166,7 @@ class Border:
         is_closed = isinstance(row.tail, End)
         is_tuple = tuples and is_closed and len(names) != 1 and names == [f"_{at}" for at in range(len(names))]
         if is_tuple and not names:
-            return (lambda _: None), _unit
+            return (lambda _: None), to_unit
 
         def outward(value: Any) -> Any:
             items = [
@@ -244,7 +181,7 @@ class Border:
             unknown = [name for name in given if name not in fields]
             if len(given) - len(unknown) < len(names) or (unknown and is_closed):
                 lacking = [name for name in names if name not in given]
-                raise _mismatch(value, type, f"`{lacking[0]}` is missing" if lacking else f"`{unknown[0]}` is unknown")
+                raise mismatch(value, type, f"`{lacking[0]}` is missing" if lacking else f"`{unknown[0]}` is unknown")
             items = []
             for name in names:
                 try:
@@ -258,7 +195,7 @@ class Border:
     def _variant(self, type: Type, row: Row) -> tuple[Converter, Converter]:
         cases = {name: [arrow.argument for arrow in types.signature(field)[0]] for name, field in row.fields.items()}
         if isinstance(row.tail, End) and list(cases.items()) == [("False", []), ("True", [])]:
-            return same, _bool
+            return same, to_bool
         converters = {name: [self._converters(part) for part in parts] for name, parts in cases.items()}
         if [(name, len(parts)) for name, parts in cases.items()] == [("None", 0), ("Some", 1)]:
             if not _may_be_none(cases["Some"][0]):
@@ -280,7 +217,7 @@ class Border:
         def inward(value: Any) -> Any:
             name = value.name if isinstance(value, Variant) and value.name not in hidden else ""
             if name not in converters or len(value.arguments) != len(converters[name]):
-                raise _mismatch(value, type)
+                raise mismatch(value, type)
             return (name, *[pair[1](part) for pair, part in zip(converters[name], value.arguments, strict=True)])
 
         return outward, inward
@@ -294,23 +231,36 @@ class Border:
         inputs = [self.inward(arrow.argument) for arrow in arrows]
         output, count = self.outward(performed or result), len(arrows)
         takes_unit = count == 1 and types.layout(arrows[0].argument) == ()
-        run = self.machine.guard.run
+        guard = self.machine.guard
+        direct: Any = None if performed else uncurried(function, count)
+        quick = _QUICK_CALLS.get(count) if direct else None
 
         def apply(arguments: tuple[Any, ...]) -> Any:
             value = function
-            for convert, argument in zip(inputs, arguments):  # noqa: B905
+            for convert, argument in zip(inputs, arguments, strict=False):
                 value = value(convert(argument))
             if len(arguments) < count:
                 return self.callable(value, arrows[len(arguments) - 1].result)
             return output(value(UNIT) if performed else value)
 
         def call(*arguments: Any) -> Any:
-            if len(arguments) != count and not 0 < len(arguments) < count:
-                if arguments or not takes_unit:
-                    raise MarshalError(f"a function of type {type} cannot take {len(arguments)} arguments")
-                arguments = (None,)
-            return run(apply, arguments)
+            if len(arguments) == count:
+                if not is_instant:
+                    return guard.run(convert_and_call, arguments)
+                try:
+                    return convert_and_call(arguments)
+                except RunError as error:
+                    raise guard.explain(error) from None
+            if not (0 < len(arguments) < count or (takes_unit and not arguments)):
+                raise MarshalError(f"a function of type {type} cannot take {len(arguments)} arguments")
+            return guard.run(apply, arguments or (None,))
 
+        convert_and_call = quick(direct, output, *inputs) if quick else apply
+        # No limit can be reached by a few operations on numbers.
+        is_flat = all(
+            types.resolve(part) in SCALARS or part is types.BOOL for part in (*[one.argument for one in arrows], result)
+        )
+        is_instant = bool(quick) and is_flat and direct.__doc__ == BOUNDED
         return call
 
     def function(self, function: Any, type: Type, arity: int | None = None) -> Any:
@@ -318,7 +268,7 @@ class Border:
         if isinstance(function, (Opaque, _NeedsType)):
             return _unwrap(function, type)
         if not callable(function):
-            raise _mismatch(function, type)
+            raise mismatch(function, type)
         arrows, result = _arrows(type, arity or None)
         performed = types.io_result(result)
         outputs = [self.outward(arrow.argument) for arrow in arrows][:arity]
@@ -336,21 +286,26 @@ class Border:
 
         return curry(len(arrows) + bool(performed))(call)
 
-    def in_host(self, function: Any, arguments: Any, keywords: Mapping[str, Any]) -> Any:
-        """Call the host, which no limit interrupts. Its exceptions become errors that a script can catch."""
+    def shielded(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """Make a call that no limit interrupts."""
         guard = self.machine.guard
         was_in_host, guard.in_host = guard.in_host, True
         try:
+            guard.check()
             return function(*arguments, **keywords)
-        except (LimitError, RunError):
-            raise
-        except Exception as error:
-            raise RunError(
-                error.message if isinstance(error, Error) else f"{error.__class__.__name__}: {error}"
-            ) from error
         finally:
             guard.in_host = was_in_host
             guard.check()
+
+    def in_host(self, function: Any, arguments: Any, keywords: Mapping[str, Any]) -> Any:
+        """Call the host. Its exceptions become errors that a script can catch."""
+        try:
+            return self.shielded(function, *arguments, **keywords)
+        except (RunError, RecursionError, MemoryError):
+            raise
+        except Exception as error:
+            message = error.message if isinstance(error, Error) else f"{error.__class__.__name__}: {error}"
+            raise RunError(message) from error
 
 
 class _NeedsType(Opaque):
@@ -384,10 +339,14 @@ def _fields_of(value: Any, type: Type) -> Mapping[str, Any]:
     if isinstance(value, (tuple, list)):
         names = getattr(value, "_fields", None) or [f"_{at}" for at in range(len(value))]
         return dict(zip(names, value, strict=True))
-    raise _mismatch(value, type)
+    raise mismatch(value, type)
+
+
+def _fits(value: Opaque, type: Type) -> bool:
+    return Unifier().fits(type, value.type)
 
 
 def _unwrap(value: Any, type: Type) -> Any:
-    if not isinstance(value, Opaque) or not Unifier().fits(type, value.type):
-        raise _mismatch(value, type)
+    if not isinstance(value, Opaque) or not _fits(value, type):
+        raise mismatch(value, type)
     return value._value

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # The global that marks compiled code, and holds its table of sites.
 MARK = "__gluon__"
+# The docstring of a compiled function that neither loops nor calls.
+BOUNDED = "bounded"
 UNIT = (("",),)
 NONE = ("None",)
 # A bound, with much to spare, on the frames that a chain of tail calls holds at one time.
@@ -55,6 +57,13 @@ def _for_arity(kind: str, arity: int) -> Any:
 def curry(arity: int) -> Callable[[Any], Any]:
     """Turns a function of `arity` parameters into one that takes them one at a time."""
     return _for_arity("curry", arity)  # type: ignore[no-any-return]
+
+
+def uncurried(function: Any, arity: int) -> Any:
+    """The function that takes this many arguments at once, if the value is one."""
+    if arity > 1 and function.__code__ is curry(arity)(None).__code__:
+        return function.__defaults__[0]
+    return function if arity == 1 else None
 
 
 def _trampoline(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:

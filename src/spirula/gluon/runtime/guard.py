@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from _thread import RLock, allocate_lock, get_ident, start_new_thread
 from sys import getrecursionlimit, setrecursionlimit
-from time import monotonic
+from time import monotonic, sleep
 
 from spirula.gluon.errors import Interrupted, LimitError, OutOfMemory, OutOfTime, RunError, StackOverflow
 from spirula.gluon.runtime.calls import MARK, TAIL_FRAMES
@@ -20,10 +20,11 @@ if TYPE_CHECKING:
     from types import TracebackType
     from typing import Any
 
-DEFAULT_STACK = 2_000_000
+DEFAULT_STACK = 1_000_000
 # Each crossing between Python and Gluon, and each coroutine inside another, takes some of the C stack.
 MAX_CROSSINGS = 200
 _POLL_SECONDS = 0.002
+_IDLE_POLLS = 100
 _REPEAT_SECONDS = 0.5
 _TRACE_FRAMES = 20
 
@@ -31,6 +32,16 @@ _TRACE_FRAMES = 20
 _running: set[object] = set()
 _limit_lock = allocate_lock()
 _host_limit = 1000
+_process = object()
+
+
+def _after_fork() -> None:
+    """No watchdog survives a fork."""
+    global _process
+    _process = object()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 class _Stop(BaseException):
@@ -42,30 +53,51 @@ class Guard:
         self.time_limit = seconds
         self.stack_limit = stack
         self.memory_limit = memory
-        # Machine code polls the first byte.
-        self.flag = bytearray(1)
+        # A word that machine code polls.
+        self.flag = bytearray(8)
         self.reason: LimitError | None = None
         # The host's own functions are never interrupted.
         self.in_host = False
         self.crossings = 0
         self._thread = 0
+        # Counts the runs, so that what the watchdog finds about one is never held against the next.
+        self._serial = 0
+        self._started = 0.0
         self._turn = RLock()
         self._firing = allocate_lock()
-        self._watch: Any = None
+        # The `_process` in which the watchdog runs, if it does.
+        self._watched: object = None
 
     def run(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        """Every call from Python comes through here, so the way in is written out in one piece."""
+        global _host_limit
         with self._turn:
             if self._thread:
                 return self._run_nested(function, argument)
             try:
-                try:
-                    self._enter()
-                    return function(argument)
-                finally:
-                    self._leave()
-            except BaseException as error:
-                # `_Stop` may have come in the middle of leaving.
+                self._serial += 1
+                self.reason = None
+                with _limit_lock:
+                    limit = getrecursionlimit()
+                    if not _running:
+                        _host_limit = limit
+                    _running.add(self)
+                    if (wanted := _host_limit + TAIL_FRAMES + self.stack_limit) > limit:
+                        setrecursionlimit(wanted)
+                self._started = monotonic()
+                self._thread = get_ident()
+                if (self.time_limit or self.memory_limit) and self._watched is not _process:
+                    self._start_watching()
+                result = function(argument)
                 self._leave()
+                return result
+            except BaseException as error:
+                while True:
+                    try:
+                        self._leave()
+                        break
+                    except _Stop:
+                        continue
                 failure = self.explain(error)
         raise failure
 
@@ -93,70 +125,55 @@ class Guard:
         if self.reason is not None:
             raise _Stop
 
-    def _enter(self) -> None:
-        global _host_limit
-        self.reason = None
-        self.flag[0] = self.crossings = 0
-        with _limit_lock:
-            current = getrecursionlimit()
-            if not _running:
-                _host_limit = current
-            _running.add(self)
-            wanted = _host_limit + TAIL_FRAMES + self.stack_limit
-            if wanted > current:
-                setrecursionlimit(wanted)
-        self._thread = get_ident()
-        if self.time_limit is not None or self.memory_limit is not None:
-            self._start_watching()
-
     def _leave(self) -> None:
+        """`_Stop` may arrive in the middle, so this can be done again."""
         self._thread = 0
-        if self._watch is not None:
+        if self.reason is not None:
             with self._firing:
-                watch, self._watch = self._watch, None
-                if self.reason is not None:
-                    _raise_in(get_ident(), None)
-                if watch is not None:
-                    watch.release()
-        if self in _running:
-            with _limit_lock:
-                if len(_running) == 1:
-                    setrecursionlimit(_host_limit)
-                _running.discard(self)
+                _raise_in(get_ident(), None)
+            self.flag[0], self.crossings, self.in_host = 0, 0, False
+        with _limit_lock:
+            if len(_running) == 1 and self in _running:
+                setrecursionlimit(_host_limit)
+            _running.discard(self)
 
     def interrupt(self) -> None:
-        with self._firing:
-            if self._thread and self.reason is None:
-                self.reason = Interrupted("the program was interrupted")
-                self.flag[0] = 1
-                if self._watch is None:
-                    self._start_watching()
+        reason = Interrupted("the program was interrupted")
+        # With no call between the test and the assignment, the run cannot end there.
+        if self._thread and self.reason is None:
+            self.reason = reason
+            if self._watched is not _process:
+                self._start_watching()
 
     def _start_watching(self) -> None:
-        finished = self._watch = allocate_lock()
-        finished.acquire()
-        baseline = 0 if self.memory_limit is None else _resident_bytes()
-        start_new_thread(self._watch_over, (finished, monotonic(), baseline))
+        self._watched = _process
+        start_new_thread(self._watch, ())
 
-    def _watch_over(self, finished: Any, start: float, baseline: int) -> None:
+    def _watch(self) -> None:
+        """Stays a while after a run, since starting a thread costs a hundred small calls."""
+        serial = baseline = idle = 0
         fired = -_REPEAT_SECONDS
-        while not finished.acquire(timeout=_POLL_SECONDS):
-            now = monotonic() - start
-            reason = self.reason
-            if reason is None and self.time_limit is not None and now > self.time_limit:
-                reason = OutOfTime(f"the program ran past its time limit of {self.time_limit:g} s")
-            if reason is None and self.memory_limit is not None and _resident_bytes() - baseline > self.memory_limit:
-                reason = self.out_of_memory()
-            if reason is None:
-                continue
+        while idle < _IDLE_POLLS or self._thread:
+            idle = 0 if self._thread or serial != self._serial else idle + 1
+            if serial != self._serial:
+                serial, fired = self._serial, -_REPEAT_SECONDS
+                baseline = _resident_bytes() if self.memory_limit else 0
+            seconds = monotonic() - self._started
+            reason = (self.reason or self._exceeded(seconds, baseline)) if self._thread else None
             with self._firing:
-                if self._watch is not finished or not self._thread:
-                    return
-                self.reason, self.flag[0] = reason, 1
-                # Python drops an exception that lands in a finalizer, so it is sent again until the run ends.
-                if not self.in_host and now - fired >= _REPEAT_SECONDS:
-                    fired = now
-                    _raise_in(self._thread, _Stop)
+                if reason is not None and serial == self._serial and self._thread:
+                    self.reason, self.flag[0] = reason, 1
+                    # Python drops an exception that lands in a finalizer, so it is sent again until the run ends.
+                    if not self.in_host and seconds - fired >= _REPEAT_SECONDS:
+                        fired = seconds
+                        _raise_in(self._thread, _Stop)
+            sleep(_POLL_SECONDS)
+        self._watched = None
+
+    def _exceeded(self, seconds: float, baseline: int) -> LimitError | None:
+        if self.time_limit and seconds > self.time_limit:
+            return OutOfTime(f"the program ran past its time limit of {self.time_limit:g} s")
+        return self.out_of_memory() if self.memory_limit and _resident_bytes() - baseline > self.memory_limit else None
 
     def out_of_memory(self) -> OutOfMemory:
         limit = "" if self.memory_limit is None else f": its limit is {self.memory_limit:,} bytes"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import sys
-from itertools import repeat
 
 from spirula.errors import Error
 from spirula.gluon.errors import Denied
 from spirula.gluon.runtime import calls, library, support
 from spirula.gluon.runtime.guard import DEFAULT_STACK, Guard, with_room
+from spirula.gluon.runtime.hot import HotFunction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 ABILITIES = ("files", "processes", "environment", "network", "input")
 # Calls and rounds after which a numeric function is worth the 0.1 s that it takes to start LLVM.
 HOT = 200_000
+# Gluon's values and the compiler's hardly ever form cycles, so frequent collections would find nothing.
+_COLLECTION_THRESHOLD = 200_000
 _LARGE = 1 << 16
 
 
@@ -57,7 +60,14 @@ class Machine:
 
     def run(self, action: Callable[[], Any]) -> Any:
         """Do something that may take long: compiling, or running a whole module."""
-        return self.guard.run(with_room, action)
+        before = gc.get_threshold()
+        if not 0 < before[0] < _COLLECTION_THRESHOLD:
+            return self.guard.run(with_room, action)
+        try:
+            gc.set_threshold(_COLLECTION_THRESHOLD)
+            return self.guard.run(with_room, action)
+        finally:
+            gc.set_threshold(*before)
 
     def value(self, unit: Unit, keep: bool = True) -> Any:
         """The module's value. It runs once, unless it is not to be kept."""
@@ -74,7 +84,8 @@ class Machine:
                     self.namespace(self.loader.by_key(key))
             namespace: dict[str, Any] = {"__builtins__": self.builtins, calls.MARK: unit.sites}
             for (source, index), name in unit.links.items():
-                namespace[name] = self._link(unit, namespace, source, index)
+                if source != "counter":
+                    namespace[name] = self._link(unit, namespace, source, index)
             exec(unit.code, namespace)
             namespace.pop("main")()
             self.namespaces[unit.key] = namespace
@@ -85,15 +96,7 @@ class Machine:
             return library.bind(source, self)
         if source == "curry":
             return calls.curry(index)
-        if source == "counter":
-            return repeat(False) if self.hot is None else repeat(False, self.hot)
-        if source != "native":
-            return self.namespace(self.loader.by_key(source))[f"g{index}"]
+        return HotFunction(self, unit, namespace, index) if source == "native" else self.global_value(source, index)
 
-        def compile_now(arguments: tuple[Any, ...]) -> Any:
-            from spirula.gluon.native.jit import HotFunction
-
-            function = namespace[unit.links[source, index]] = HotFunction(self, unit, namespace, index).call
-            return function(arguments)
-
-        return compile_now
+    def global_value(self, home: str, index: int) -> Any:
+        return self.namespace(self.loader.by_key(home))[f"g{index}"]

@@ -135,6 +135,13 @@ def debug_trace(machine: Machine, value: Any) -> Any:
     return console.println(machine, debug_show(value))
 
 
+def _only_native(_: object) -> None:
+    raise RunError("this primitive exists only in machine code")
+
+
+INTRINSIC.update(dict.fromkeys(("to_bits", "from_bits", "truncate", "retry"), _only_native))
+
+
 def store(cell: list[Any], value: Any) -> Any:
     cell[0] = value
     return UNIT
