@@ -123,7 +123,7 @@ def least_times(turns):
 
 def speed_table(names):
     print(
-        "| Kernel | Size | Alone, µs | Call, µs | × lavapipe: alone | call | × PoCL: alone | call |\n" + "|-" * 8 + "|"
+        "| Kernel | Size | Alone, µs | Call, µs | x lavapipe: alone | call | x PoCL: alone | call |\n" + "|-" * 8 + "|"
     )
     columns = [[], [], [], []]
     for name in names:

@@ -26,7 +26,7 @@ OPENCL = """#define GLOBAL(axis) (uint)get_global_id(axis)
 
 @dataclass
 class Program:
-    """`inputs` takes one of `sizes`, and gives the arrays and the number of invocations. The last array is the output."""
+    """`inputs` takes one of `sizes`, and gives the arrays, the output last, and the number of invocations."""
 
     buffers: str
     group: tuple
@@ -143,7 +143,9 @@ PROGRAMS = {
         (8, 8),
         """float cx = FLOAT(GLOBAL(0)) / FLOAT(n) * 3.0f - 2.0f, cy = FLOAT(GLOBAL(1)) / FLOAT(n) * 3.0f - 1.5f;
         float x = 0.0f, y = 0.0f; uint i = 0u;
-        for (; i < 256u && x * x + y * y < 4.0f; i++) { float next = x * x - y * y + cx; y = 2.0f * x * y + cy; x = next; }
+        for (; i < 256u && x * x + y * y < 4.0f; i++) {
+            float next = x * x - y * y + cx; y = 2.0f * x * y + cy; x = next;
+        }
         trips[GLOBAL(1) * n + GLOBAL(0)] = FLOAT(i);""",
         (64, 1024),
         lambda n: ([floats(n, n)], (n, n)),

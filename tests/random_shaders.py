@@ -138,7 +138,7 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.pick = self.random.choice
-        self.size = self.pick([1, 4, 8, 8, 16, 24])
+        self.size = self.pick([1, 4, 8, 8, 16, 24, 40])
         self.is_precise = self.chance(0.5)
         self.functions, self.variables, self.lines = [], [], []
         self.names = 0

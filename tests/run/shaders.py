@@ -10,10 +10,10 @@ from tests.support import missing
 DEVICES = ["interpreter", "cpu", "vulkan"]
 on_every_device = pytest.mark.parametrize("device", DEVICES)
 
-EXTENSIONS = """EXT_shader_explicit_arithmetic_types EXT_scalar_block_layout EXT_buffer_reference2 EXT_shader_atomic_float
-    EXT_shader_atomic_int64 EXT_integer_dot_product EXT_nonuniform_qualifier EXT_null_initializer
+EXTENSIONS = """EXT_shader_explicit_arithmetic_types EXT_scalar_block_layout EXT_buffer_reference2
+    EXT_shader_atomic_float EXT_shader_atomic_int64 EXT_integer_dot_product EXT_nonuniform_qualifier
     KHR_shader_subgroup_arithmetic KHR_shader_subgroup_ballot KHR_shader_subgroup_shuffle KHR_shader_subgroup_vote
-    KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_clustered KHR_shader_subgroup_quad"""
+    EXT_null_initializer KHR_shader_subgroup_shuffle_relative KHR_shader_subgroup_clustered KHR_shader_subgroup_quad"""
 HEADER = "#version 450\n" + "".join(f"#extension GL_{name} : enable\n" for name in EXTENSIONS.split()) + "#line 1\n"
 
 

@@ -198,7 +198,7 @@ def test_what_a_vulkan_device_lacks_is_named(saxpy, monkeypatch):
     arguments = (np.zeros(4, "f4"), np.zeros(4, "f4"), 1.0, 4)
     with pytest.raises(Unsupported, match="there is no Vulkan device 'abacus'; 0 is"):
         saxpy(*arguments, size=4, device="vulkan:abacus")
-    with pytest.raises(Unsupported, match="the workgroup size is 8192, and .* allows"):
+    with pytest.raises(Unsupported, match=r"the workgroup size is 8192, and .* allows"):
         saxpy(*arguments, size=4, group=8192, device="vulkan")
     monkeypatch.setitem(features.STRUCTURES, "Features2", (0, "", "shaderTimeTravel=Float64"))
     kernel = glsl_kernel("layout(binding = 0) buffer X { double x; }; void main() { x = 1.0; }")

@@ -10,7 +10,7 @@ import pytest
 
 import spirula
 from spirula.run.native import runner, shapes
-from spirula.run.native.shapes import Shape
+from spirula.run.native.shapes import Pattern, Shape
 from tests.random_shaders import disagreements
 from tests.run.shaders import glsl_kernel, shader
 from tests.support import spirula_command
@@ -19,13 +19,15 @@ from tests.support import spirula_command
 ULPS = {"exp": 3, "exp2": 3, "log": 3, "log2": 3, "sin": 4, "cos": 4, "tan": 5, "asin": 4, "acos": 4, "atan": 5}
 ULPS |= {"sinh": 4, "cosh": 4, "tanh": 5, "asinh": 4, "acosh": 4, "atanh": 5, "pow": 16, "atan2": 6}
 SPECIAL = np.array([0, -0.0, 1, -1, 2, -3, 0.5, np.inf, -np.inf, np.nan, 1e-45, 3e38, 88.7, -103, np.pi], "f4")
-STORE = "layout(local_size_x = 32) in; layout(binding = 0) buffer X { uint x[]; }; void main() { x[gl_GlobalInvocationID.x] += 7u; }"
+STORE = """layout(local_size_x = 32) in; layout(binding = 0) buffer X { uint x[]; };
+void main() { x[gl_GlobalInvocationID.x] += 7u; }"""
 
 
 @pytest.mark.parametrize("name", ULPS)
 def test_math_is_within_opencl_accuracy(name):
     generator, count = np.random.default_rng(0), 1 << 16
     is_binary = name in ("pow", "atan2")
+    call = name.replace("atan2", "atan") + ("(a[i], b[i])" if is_binary else "(a[i])")
     near_zeros = np.arange(1, count + 1) * (np.pi / 2)
     parts = [generator.integers(0, 1 << 32, count, "u4").view("f4"), near_zeros]
     parts += [generator.uniform(-limit, limit, count) for limit in (1, 4, 100, 99_000)]
@@ -38,7 +40,7 @@ def test_math_is_within_opencl_accuracy(name):
         nearest, found = exact.astype("f4"), np.zeros_like(a)
         glsl_kernel(f"""layout(local_size_x = 64) in; layout(binding = 0) buffer A {{ float a[]; }};
             layout(binding = 1) buffer B {{ float b[]; }}; layout(binding = 2) buffer C {{ float c[]; }};
-            void main() {{ uint i = gl_GlobalInvocationID.x; c[i] = {name.replace("atan2", "atan")}(a[i]{", b[i]" * is_binary}); }}
+            void main() {{ uint i = gl_GlobalInvocationID.x; c[i] = {call}; }}
             """)(a, b, found, size=len(a), device="cpu")
         is_finite = np.isfinite(nearest)
         errors = np.abs(found - exact)[is_finite] / np.spacing(np.abs(nearest[is_finite]))
@@ -62,8 +64,8 @@ def test_stray_accesses_touch_nothing_else(type, is_wide, monkeypatch):
         shared uint board[4];
         void main() {{
             uint i = gl_GlobalInvocationID.x, at = start + i * step, own[3] = uint[](i, i, i);
-            x[start] += x[i + start]; x[at] += x[3 * i + start] + {type}(1); x[i + start] += x[at]; x[i * 2] += x[i / 4];
-            own[at] = 1; board[at] = 1; barrier();
+            x[start] += x[i + start]; x[at] += x[3 * i + start] + {type}(1); x[i + start] += x[at];
+            x[i * 2] += x[i / 4]; own[at] = 1; board[at] = 1; barrier();
             atomicAdd(y[at], own[start] + board[at] + i / step + uint(int(start) / -int(step)) + start % step);
         }}""")
     memory = np.full(3000, 0x55, "u1")
@@ -74,6 +76,17 @@ def test_stray_accesses_touch_nothing_else(type, is_wide, monkeypatch):
                 kernel(memory[1000 : 1000 + length], memory[2000:2010], start, step, size=128, device="cpu")
                 assert 0x55 not in memory[1000:1002]
     assert np.all(np.delete(memory, np.r_[1000:1130, 2000:2010]) == 0x55)
+
+
+def test_a_forged_address_cannot_write_to_a_read_only_array():
+    kernel = glsl_kernel("""layout(local_size_x = 16) in; layout(buffer_reference) buffer Cell { uint value; };
+        layout(binding = 0) readonly buffer X { uint x[]; };
+        void main() { Cell(uint64_t(gl_LocalInvocationIndex) << 48).value = x[0] + 1u; }""")
+    x = np.frombuffer(bytes(16), "u4")
+    kernel(x, size=16, device="cpu")
+    assert not x.any()
+    with pytest.raises(spirula.Error, match="out of bounds of every buffer"):
+        kernel(x, size=16, device="interpreter")
 
 
 @pytest.mark.parametrize("groups", [1, 8])
@@ -134,7 +147,7 @@ def test_older_processors(tmp_path, processor):
     assert result.stdout == "uint32[3]: [7 7 7]\n", result.stderr
 
 
-def test_shapes_hold_for_the_values_that_they_describe():
+def test_shapes_and_patterns_hold_for_the_values_that_they_describe():
     generator, width, mask = random.Random(0), 16, 0xFFFFFFFF
     operations = {
         "add": lambda a, b: a + b,
@@ -156,18 +169,20 @@ def test_shapes_hold_for_the_values_that_they_describe():
 
     for _ in range(3000):
         start = generator.choice([0, 16, 48, 5, mask - 15, mask - 2, 1 << 31])
-        known = [
-            (Shape(width, 1, min(shapes.trailing_zeros(start), 32)), [start + lane & mask for lane in range(width)])
-        ]
+        zeros, numbers = min(shapes.trailing_zeros(start), 32), tuple(range(width))
+        known = [(Shape(width, 1, zeros), Pattern(numbers, zeros), [start + lane & mask for lane in numbers])]
         for _ in range(4):
-            name, constant = (
-                generator.choice(list(operations)),
-                generator.choice([None, 1, 2, 3, 4, 7, 8, 12, 16, 24, 31]),
-            )
-            (a, left), (b, right) = generator.choice(known), generator.choice(known)
+            name = generator.choice(list(operations))
+            constant = generator.choice([None, None, 1, 2, 3, 4, 7, 8, 12, 16, 24, 31])
+            (a, first, left), (b, second, right) = generator.choice(known), generator.choice(known)
             if constant is not None:
-                b, right = Shape(width, 0, shapes.trailing_zeros(constant)), [constant] * width
+                zeros = shapes.trailing_zeros(constant)
+                b, second, right = Shape(width, 0, zeros), Pattern((0,) * width, zeros), [constant] * width
             lanes = [operations[name](x, y) & mask for x, y in zip(left, right, strict=True)]
-            known.append((shapes.of_binary(name, a, b, constant, 32), lanes))
-            check(*known[-1])
+            pattern = first and second and shapes.pattern_of_binary(name, first, second, constant, 32)
+            known.append((shapes.of_binary(name, a, b, constant, 32), pattern, lanes))
+            check(known[-1][0], lanes)
             check(shapes.of_less_than(a, b), [int(x < y) for x, y in zip(left, right, strict=True)])
+            if pattern:
+                bases = [value - step & mask for value, step in zip(lanes, pattern.steps, strict=True)]
+                check(Shape(width, 0, pattern.zeros), bases)

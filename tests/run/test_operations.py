@@ -33,8 +33,9 @@ SUBGROUP_FORMS = """subgroupAdd(a); subgroupMul(a); subgroupMin(int(a)); subgrou
     subgroupBallotInclusiveBitCount(subgroupBallot(a > b)); subgroupBallotFindLSB(subgroupBallot(true));
     subgroupBallotFindMSB(subgroupBallot(true)); subgroupBallotBitExtract(uvec4(a), b & 7u); gl_SubgroupLtMask.x;
     gl_SubgroupGeMask.x; gl_SubgroupGtMask.x; gl_SubgroupID + 16u * gl_NumSubgroups + 256u * gl_SubgroupSize"""
-SHUFFLE_FORMS = """subgroupShuffle(a, b & 7u); subgroupShuffleXor(a, 5u); subgroupBroadcast(a, 3); subgroupQuadSwapDiagonal(a);
+SHUFFLE_FORMS = """subgroupShuffle(a, b & 7u); subgroupShuffleXor(a, 5u); subgroupBroadcast(a, 3);
     subgroupShuffleUp(a, 2u) * uint(gl_SubgroupInvocationID > 1u); subgroupQuadBroadcast(a, 2);
+    subgroupQuadSwapDiagonal(a);
     subgroupShuffleDown(a, 2u) * uint(gl_SubgroupInvocationID < 6u); subgroupInverseBallot(uvec4(0x5Au))"""
 
 
@@ -78,7 +79,8 @@ def test_words():
 @pytest.mark.parametrize("width, tolerance", [(16, 3e-2), (32, 1e-5), (64, 1e-12)])
 def test_floats(width, tolerance):
     vector = f"f{width}vec3"
-    setup = f"{vector} u = {vector}(a, b, 1), v = {vector}(b, 2, a); f{width}mat3 m = f{width}mat3(9, a, b, b, 9, 1, a, 2, 9);"
+    setup = f"{vector} u = {vector}(a, b, 1), v = {vector}(b, 2, a);"
+    setup += f"f{width}mat3 m = f{width}mat3(9, a, b, b, 9, 1, a, 2, 9);"
     inputs = np.random.default_rng(2).uniform(-4, 4, 2 * COUNT).astype(f"float{width}")
     compare(f"float{width}_t", inputs.dtype, FLOAT_FORMS, inputs, setup, tolerance=tolerance)
 

@@ -82,7 +82,7 @@ class Plan:
         for slot in self.slots:
             for resource in slot.resources:
                 if resource.kind not in (STORAGE_BUFFER, UNIFORM_BUFFER):
-                    raise Unsupported(f"{slot.name} is a {resource.kind}; only buffers can be bound")
+                    raise Unsupported(f"{slot.name} is of the kind '{resource.kind}'; only buffers can be bound")
                 if resource.count == 0:
                     raise Unsupported(f"{slot.name} is an array of buffers with no length")
 

@@ -242,7 +242,8 @@ class Invocation:
         if is_physical and physical is not None and pointer >= 0:
             return physical
         number = pointer >> OFFSET_BITS
-        if not 0 <= number < len(self.objects):
+        # Only the objects after the variables have addresses.
+        if not (len(self.program.variables) + 1 if is_physical else 0) <= number < len(self.objects):
             return _NOWHERE
         memory = self.objects[number]
         if memory is None:

@@ -16,15 +16,22 @@ MAX_RUN_BYTES = 64
 # Beyond these, a gather is faster than loading all that lies between the lanes' runs.
 _MAX_SPAN_BYTES = 512
 _MAX_BLOCKS = 8
+# At least the longest whole vector.
+MARGIN = 4096
 
 
 @dataclass(frozen=True)
 class Area:
-    """`base` is a multiple of 4. `size` has the offsets' type, and is less than half of its range."""
+    """`base` is a multiple of 4. `size` has the offsets' type, and is less than half of its range.
+
+    Memory of our own `wraps`, which needs no checks: its size is a power of two, of which an offset keeps only the
+    low bits, and it has MARGIN spare bytes before its first variable and after its end.
+    """
 
     base: Lanes
     size: Lanes
     is_volatile: bool = False
+    wraps: bool = False
 
 
 class Access:
@@ -36,21 +43,21 @@ class Access:
         self.bytes = count * self.scalar_bytes
 
     def fits(self, offset: Lanes, size: int) -> Lanes:
-        return offset < self.area.size.call("usub.sat", size - 1)
+        return self.code.true if self.area.wraps else offset < self.area.size.call("usub.sat", size - 1)
 
     def address(self, offset: Lanes) -> Lanes:
         """Only for an offset that fits, so that its sign does not matter."""
-        return offset_address(self.area.base, offset)
+        return offset_address(self.area.base, offset & self.area.size + -1 if self.area.wraps else offset)
 
     def load(self) -> list[Lanes]:
         if self.offset.is_uniform and self.area.base.is_uniform:
-            return self._load_once(self.offset)
-        shape = self._vector_shape(for_store=False)
+            return self._load_at(self._safe_address(self.offset))
+        shape = self._vector_shape()
+        if (shape is None or shape.block > self.offset.shape.block) and (places := self._few_places()):
+            return self._load_places(places)
         if shape is None:
-            return self._gather()
-        if not shape.stride:
-            blocks = [self._load_once(start) for start in self._starts(shape)]
-            return [self._spread(list(column), shape) for column in zip(*blocks, strict=True)]
+            addresses = self._near_addresses()
+            return self._load_each_lane(addresses) if addresses else self._gather()
         results = [Slot(self.code, self.type, VARYING) for _ in range(self.count)]
         starts = self._starts(shape)
         for is_whole in self.code.either(self._is_whole(shape, starts)):
@@ -68,25 +75,25 @@ class Access:
             for index, value in enumerate(values):
                 place = code.typed(offset_address(address, code.integer(index * self.scalar_bytes)), False)
                 code.line(f"store {code.typed(code.lane(value, last), False)}, {place}, align 1")
-        elif (shape := self._vector_shape(for_store=True)) is None:
+        elif (shape := self._vector_shape()) is None:
             self._scatter(values)
         else:
             starts = self._starts(shape)
             for is_whole in code.either(self._is_whole(shape, starts)):
                 self._store_spans(shape, starts, values) if is_whole else self._scatter(values)
 
-    def _vector_shape(self, for_store: bool) -> Shape | None:
+    def _vector_shape(self) -> Shape | None:
         """The shape of the offset, if whole vectors suit it. Where nothing is known, the guess is adjacent runs."""
         shape, width = self.offset.shape, self.code.width
         if not self.area.base.is_uniform or self.area.is_volatile:
             return None
-        if shape.block == 1:
+        if shape.block == 1 and not self.offset.pattern:
             shape = Shape(width, self.bytes)
-        if width > shape.block * _MAX_BLOCKS or (not shape.stride and (for_store or shape.block < 2 * self.count)):
+        if shape.block == 1 or width > shape.block * _MAX_BLOCKS:
             return None
         is_regular = shape.stride >= self.bytes and shape.stride % self.scalar_bytes == 0
         is_dense = shape.stride == self.bytes or shape.stride * width <= _MAX_SPAN_BYTES * self.count
-        return shape if not shape.stride or (is_regular and is_dense) else None
+        return shape if is_regular and is_dense else None
 
     def _starts(self, shape: Shape) -> list[Lanes]:
         code = self.code
@@ -104,21 +111,50 @@ class Access:
         guess = self.code.lane_numbers(highest.type) * shape.stride + highest
         return is_whole & self.code.all(self.offset.equals(guess) | ~self.mask)
 
-    def _load_once(self, offset: Lanes) -> list[Lanes]:
+    def _safe_address(self, offset: Lanes) -> Lanes:
         code = self.code
         code.functions["zeros"] = f"@zeros = internal constant [{MAX_RUN_BYTES} x i8] zeroinitializer"
-        address = self.fits(offset, self.bytes).select(self.address(offset), Lanes(code, "@zeros", "ptr", code.uniform))
-        form = f"load {'volatile ' * self.area.is_volatile}{self.type}, {{0}}, align 1"
-        offsets = range(0, self.bytes, self.scalar_bytes)
-        return [code.apply(self.type, form, offset_address(address, code.integer(at))) for at in offsets]
+        zeros = Lanes(code, "@zeros", "ptr", code.uniform)
+        return self.fits(offset, self.bytes).select(self.address(offset), zeros)
 
-    def _spread(self, blocks: list[Lanes], shape: Shape) -> Lanes:
-        code, result = self.code, blocks[0]
-        for index, value in enumerate(blocks[1:], 1):
-            lanes = [lane + code.width * (lane // shape.block == index) for lane in range(code.width)]
-            result = code.shuffle(result, lanes, value)
-        result.shape = Shape(shape.block)
-        return result
+    def _load_at(self, address: Lanes) -> list[Lanes]:
+        form = f"load {'volatile ' * self.area.is_volatile}{self.type}, {{0}}, align 1"
+        offsets = map(self.code.integer, range(0, self.bytes, self.scalar_bytes))
+        return [self.code.apply(self.type, form, offset_address(address, at)) for at in offsets]
+
+    def _near_addresses(self) -> list[Lanes]:
+        """Each lane's address as a constant distance from one that has wrapped, if the margin covers those."""
+        code, pattern = self.code, self.offset.known_pattern()
+        if not (pattern and self.area.wraps) or max(pattern.steps) - min(pattern.steps) + self.bytes > MARGIN:
+            return []
+        least = min(pattern.steps)
+        first = self.address(code.lane(self.offset, code.integer(0)) + (least - pattern.steps[0]))
+        addresses = {step: offset_address(first, code.integer(step - least)) for step in sorted(set(pattern.steps))}
+        return [addresses[step] for step in pattern.steps]
+
+    def _load_each_lane(self, addresses: list[Lanes]) -> list[Lanes]:
+        columns = zip(*map(self._load_at, addresses), strict=True)
+        return [self.code.from_lanes([scalar.text for scalar in column], self.type) for column in columns]
+
+    def _few_places(self) -> list[int] | None:
+        """For each lane, the first lane that is known to have the same offset, if many lanes share one."""
+        shape, pattern, width = self.offset.shape, self.offset.pattern, self.code.width
+        if pattern:
+            places = [pattern.steps.index(step) for step in pattern.steps]
+        else:
+            places = [lane if shape.stride else lane - lane % shape.block for lane in range(width)]
+        is_plain = self.area.base.is_uniform and not self.area.is_volatile
+        return places if is_plain and len(set(places)) <= width // 4 else None
+
+    def _load_places(self, places: list[int]) -> list[Lanes]:
+        code, near, results = self.code, self._near_addresses(), list[Lanes]()
+        for place in sorted(set(places)):
+            address = near[place] if near else self._safe_address(code.lane(self.offset, code.integer(place)))
+            loaded, chosen = self._load_at(address), code.hidden_mask([own == place for own in places])
+            results = list(map(chosen.select, loaded, results)) if results else loaded
+        for result in results if len(set(places)) > 1 else ():
+            result.shape = self.offset.shape.without_stride()._replace(zeros=0)
+        return results
 
     def _load_spans(self, shape: Shape, starts: list[Lanes]) -> list[Lanes]:
         code, step = self.code, shape.stride // self.scalar_bytes

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from spirula.ir.floats import bits_of, float_of
 from spirula.run.native import shapes
-from spirula.run.native.shapes import Shape
+from spirula.run.native.shapes import Pattern, Shape
 
 FLOATS = {16: "half", 32: "float", 64: "double"}
 WIDTHS = {"half": 16, "float": 32, "double": 64, "ptr": 64} | {f"i{width}": width for width in (1, 8, 16, 32, 64)}
@@ -27,17 +27,24 @@ Operand: TypeAlias = "Lanes | int | float"
 class Lanes:
     """One scalar in every lane. Where `shape` covers the whole gang, `text` is only the first lane's."""
 
-    __slots__ = ("bits", "code", "epoch", "is_vector", "line", "shape", "spill", "text", "type")
+    __slots__ = ("bits", "code", "epoch", "is_vector", "line", "pattern", "shape", "spill", "text", "type")
 
     def __init__(self, code: Code, text: str, type: str, shape: Shape, bits: int | None = None) -> None:
         self.code, self.text, self.type, self.shape, self.bits = code, text, type, shape, bits
         self.is_vector = shape.block < code.width
+        self.pattern: Pattern | None = None
         # How many barriers come before its definition, where that is, and where it is kept across later ones.
         self.epoch, self.line, self.spill = TIMELESS, 0, ""
 
     @property
     def is_uniform(self) -> bool:
         return not self.is_vector and not self.shape.stride
+
+    def known_pattern(self) -> Pattern | None:
+        if self.is_vector:
+            return self.pattern
+        steps = [lane * self.shape.stride % (1 << self.width) for lane in range(self.code.width)]
+        return Pattern(tuple(steps), self.shape.zeros)
 
     @property
     def is_float(self) -> bool:
@@ -128,7 +135,14 @@ class Lanes:
             shape = self.shape if name == "trunc" else self.shape.without_carries()
             shape = shapes.of_binary("mul", shape, shape, 1, min(WIDTHS[type], self.width))
             shape = shape if abs(shape.stride) * shape.block < 1 << self.width - 1 else shape.narrowed(1)
-        return self.code.apply(type, f"{name} {{0}} to {{result}}", self, shape=shape)
+        result = self.code.apply(type, f"{name} {{0}} to {{result}}", self, shape=shape)
+        if (
+            shape
+            and self.pattern
+            and not max(self.pattern.steps) >> min(self.pattern.zeros, self.width - 1, result.width - 1)
+        ):
+            result.pattern = Pattern(self.pattern.steps, min(self.pattern.zeros, self.width - 1))
+        return result
 
     def resized(self, type: str, is_signed: bool = False) -> Lanes:
         return self.cast("trunc" if WIDTHS[type] < self.width else "sext" if is_signed else "zext", type)
@@ -180,6 +194,7 @@ class Code:
         self.frame_bytes = 0
         # Where stores that are out of bounds go, once one needs it.
         self.sink = ""
+        self._hidden_masks: dict[int, Lanes] = {}
         self.true = self.constant("i1", 1)
 
     def name(self, prefix: str = "%v") -> str:
@@ -235,14 +250,14 @@ class Code:
             text = f"0x{double:016X}"
         else:
             text = f"0x{bits:016X}" if type == "double" else str(bits)
-        zeros = min(shapes.trailing_zeros(bits), WIDTHS[type]) if type[0] == "i" else 0
+        zeros = min(shapes.trailing_zeros(bits), WIDTHS[type] - 1) if type[0] == "i" else 0
         return Lanes(self, text, type, Shape(self.width, 0, zeros), bits)
 
     def integer(self, value: int) -> Lanes:
         return self.constant("i32", value)
 
     def lane_numbers(self, type: str = "i32") -> Lanes:
-        return Lanes(self, "0", type, Shape(self.width, 1, WIDTHS[type]))
+        return Lanes(self, "0", type, Shape(self.width, 1, WIDTHS[type] - 1))
 
     def type_text(self, type: str, is_vector: bool = True) -> str:
         return f"<{self.width} x {type}>" if is_vector else type
@@ -295,7 +310,10 @@ class Code:
                 return a
             if a.type != "i1":
                 shape = shapes.of_binary(name, a.shape, b.shape, b.bits, a.width)
-        return self.apply(a.type, f"{name} {{0}}, {{bare[1]}}", a, b, shape=shape)
+        result = self.apply(a.type, f"{name} {{0}}, {{bare[1]}}", a, b, shape=shape)
+        if shape and result.is_vector and (left := a.known_pattern()) and (right := b.known_pattern()):
+            result.pattern = shapes.pattern_of_binary(name, left, right, b.bits, a.width)
+        return result
 
     def lane(self, value: Lanes, index: Lanes) -> Lanes:
         """`index` is uniform, and less than the width."""
@@ -307,6 +325,23 @@ class Code:
         """Lane numbers from the width up are those of `other`."""
         sources = f"{self.typed(value)}, {self.typed(other or value)}"
         return self.define(value.type, shapes.VARYING, f"shufflevector {sources}, {shuffle_mask(lanes)}")
+
+    def from_lanes(self, scalars: list[str], type: str) -> Lanes:
+        full, vector = self.type_text(type), "poison"
+        for lane, scalar in enumerate(scalars):
+            vector = self.let(f"insertelement {full} {vector}, {type} {scalar}, i32 {lane}")
+        return self.define(type, shapes.VARYING, f"freeze {full} {vector}")
+
+    def hidden_mask(self, lanes: list[bool]) -> Lanes:
+        """A constant that LLVM cannot see. It turns a select on one that it sees into shuffles, very slowly."""
+        bits, type = sum(chosen << lane for lane, chosen in enumerate(lanes)), f"i{self.width}"
+        if bits not in self._hidden_masks:
+            self.functions[f"mask.{bits}"] = f"@mask.{bits} = internal externally_initialized global {type} {bits}"
+            with self.in_prologue():
+                loaded = self.let(f"load {type}, ptr @mask.{bits}, !invariant.load !{{}}")
+                mask = self.define("i1", shapes.VARYING, f"bitcast {type} {loaded} to {self.type_text('i1')}")
+            self._hidden_masks[bits] = mask
+        return self._hidden_masks[bits]
 
     def reduced(self, name: str, value: Lanes) -> Lanes:
         return self.define(
@@ -336,6 +371,9 @@ class Code:
 
     def either(self, condition: Lanes, is_likely: bool = True) -> Iterator[bool]:
         """Loop over this to write the true arm and then the false one."""
+        if condition.bits is not None:
+            yield bool(condition.bits)
+            return
         then, otherwise, end = self.name("then"), self.name("else"), self.name("end")
         self.branch(condition, then, otherwise, is_likely)
         for label in (then, otherwise):

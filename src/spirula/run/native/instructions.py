@@ -166,7 +166,6 @@ class Instructions:
             elif layout.members:
                 offset, layout = offset + layout.offset(index.bits), layout.part(index.bits)
             elif is_descriptor_array(base.type.storage, layout):
-                # A stray index must not reach a buffer of another binding, which may be read-only.
                 value, step = value.resized("i32"), descriptor_count(layout.element.type)
                 number, layout = (value < layout.count).select(number + value * step, 0), layout.element
             else:
@@ -182,6 +181,6 @@ class Instructions:
         operands = [leaf(self.value(one)) for one in node.args[4 if node.op in COMPARE_EXCHANGES else 3 :]]
         if node.op in (op.AtomicIIncrement, op.AtomicIDecrement):
             operands = [self.code.constant(type, 1)]
-        access = Access(self.memory.area(pointer, number), offset, type, 1, self.mask)
+        access = Access(self.memory.area(pointer, number, node.op != op.AtomicLoad), offset, type, 1, self.mask)
         is_shared = pointer.type.storage == StorageClass.Workgroup
         return atomic(node.op, access, operands, is_shared, node in self.facts.used)

@@ -16,8 +16,10 @@ EXTENTS, GROUPS = 6, 9
 # These change while the job runs, so they have cache lines of their own.
 NEXT_TASK = 24
 IS_CANCELLED, TRAP, THREAD_STATE = 32, 33, 34
-# An address and a size for each buffer. Buffer 0 is where null points, and buffer 1 is the push constants.
+# Each buffer has an address, a size, and a size for stores, which is 0 if it is not to be written.
+# Buffer 0 is where null points, and buffer 1 is the push constants.
 BUFFERS = 48
+BUFFER_FIELDS = 3
 FIRST_BOUND_BUFFER = 2
 
 IS_INTERRUPTED, IS_OUT_OF_MEMORY = 1, 2
@@ -27,6 +29,10 @@ NO_TRAP = (1 << 64) - 1
 # A buffer address is a buffer's number, and then this many bits of offset.
 ADDRESS_BITS = 48
 CACHE_LINE = 64
+
+
+def push_start(plan: Plan) -> int:
+    return 8 * (BUFFERS + BUFFER_FIELDS * buffer_count(plan))
 
 
 def buffer_count(plan: Plan) -> int:

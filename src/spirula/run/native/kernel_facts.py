@@ -6,7 +6,7 @@ import math
 
 from spirula.ir import generated_opcodes as op
 from spirula.ir.evaluate import constant_of, is_defined
-from spirula.ir.generated_enums import BuiltIn, FunctionControl, Scope, StorageClass
+from spirula.ir.generated_enums import AddressingModel, BuiltIn, FunctionControl, Scope, StorageClass
 from spirula.ir.module import EntryPoint, Module
 from spirula.ir.nodes import Construct, Exit, Function, Label, Node, Region, Type
 from spirula.opt.options import Options
@@ -25,8 +25,9 @@ _SUBGROUP_BUILTINS = (
     *range(BuiltIn.SubgroupSize, BuiltIn.SubgroupLocalInvocationId + 1),
     *range(BuiltIn.SubgroupEqMask, BuiltIn.SubgroupLtMask + 1),
 )
-# A kernel of fewer nodes has registers to spare, and runs two vectors at a time to hide their latency.
-_SMALL_KERNEL_NODES = 200
+# A gang of several vectors hides their latency, if their values fit the registers and the code stays small.
+_MOST_LIVE_VECTORS = 64
+_MOST_VECTOR_NODES = 2000
 
 
 def _freeze(module: Module, specialization: Specialization) -> None:
@@ -64,6 +65,21 @@ def _flatten(module: Module, entry: EntryPoint, chosen: dict[int, int]) -> None:
     optimize_for_speed(module, Options())
 
 
+def _most_live_scalars(nodes: list[Node]) -> int:
+    """An estimate, as `nodes` lists each region whole and not in the order in which they run."""
+    live: set[Node] = set()
+    count = most = 0
+    for node in reversed(nodes):
+        if node in live:
+            count -= node.type.count or 1
+        for argument in node.args:
+            if argument.region is not None and argument not in live:
+                live.add(argument)
+                count += argument.type.count or 1
+        most = max(most, count)
+    return most
+
+
 class Facts:
     """A task is a workgroup if its invocations cooperate. Otherwise it is one gang, anywhere along `axis`."""
 
@@ -71,11 +87,13 @@ class Facts:
         module = plan.fresh_module()
         entry = find_entry(module, plan.entry.name)
         _flatten(module, entry, plan.specialization.chosen)
-        self.function, self.group, self.is_wide = entry.function, plan.group, is_wide
+        self.function, self.group = entry.function, plan.group
+        # An address that is only copied must keep all its bits.
+        self.is_wide = is_wide or module.addressing_model != AddressingModel.Logical
         self.specialization, self.layouts = Specialization(module, plan.specialization.chosen), Layouts()
         self.type = self.specialization.type
         self.buffer_count, self.push_bytes = job.buffer_count(plan), plan.push_bytes
-        self.push_start = 8 * (job.BUFFERS + 2 * self.buffer_count)
+        self.push_start = job.push_start(plan)
         self.first_buffers: dict[tuple[int, int | None], int] = {}
         for index, slot in enumerate(plan.slots):
             earlier = sum(one.count for one in plan.slots[:index])
@@ -117,7 +135,14 @@ class Facts:
         has_shared = any(variable.type.storage == StorageClass.Workgroup for variable in self.variables)
         self.cooperates = has_subgroups or has_barriers or has_shared
         self.axis = 0 if self.group[0] >= min(max(self.group), 8) else self.group.index(max(self.group))
-        self.width = vector_lanes * (2 if len(nodes) < _SMALL_KERNEL_NODES else 1)
+        # Lanes that cooperate are seldom adjacent in memory for long.
+        vectors = 2 if self.cooperates else 4
+        live = _most_live_scalars(nodes) * (2 if vector_lanes < 16 else 1)
+        while vectors > 1 and (vectors * live > _MOST_LIVE_VECTORS or vectors * len(nodes) > _MOST_VECTOR_NODES):
+            vectors //= 2
+        self.width = vector_lanes * vectors
+        # A divergent loop runs as long as its slowest lane, so it takes a narrower gang.
+        self.divergent_width = 2 * vector_lanes if vectors == 4 else None
         if has_subgroups:
             self.width = subgroup_size or SUBGROUP_SIZE
             if not 4 <= self.width <= 64:

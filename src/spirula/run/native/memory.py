@@ -15,7 +15,7 @@ from spirula.ir.generated_enums import Decoration, StorageClass
 from spirula.ir.nodes import Node, Type
 from spirula.run.faults import Unsupported
 from spirula.run.native import job
-from spirula.run.native.access import MAX_RUN_BYTES, Access, Area, offset_address
+from spirula.run.native.access import MARGIN, MAX_RUN_BYTES, Access, Area, offset_address
 from spirula.run.native.code import WIDTHS, Code, Lanes
 from spirula.run.native.kernel_facts import Facts
 from spirula.run.native.shapes import VARYING
@@ -62,11 +62,11 @@ class Memory:
         self.code, self.facts = code, facts
         self.offset_type = "i64" if facts.is_wide else "i32"
         self.starts: dict[Node, int] = {}
-        self.shared_bytes = self._arrange(
-            [one for one in facts.variables if one.type.storage == StorageClass.Workgroup]
-        )
+        shared = [one for one in facts.variables if one.type.storage == StorageClass.Workgroup]
+        self._shared_size = 1 << (self._arrange(shared, MARGIN) - 1).bit_length()
+        self.shared_bytes = self._shared_size + MARGIN if shared else 0
         private = [one for one in facts.variables if one.type.storage in PRIVATE and one not in facts.tables]
-        self.private_bytes = self._arrange(private)
+        self.private_bytes = self._arrange(private, 0)
         size = self.private_bytes * code.width
         if max(size, self.shared_bytes) > MAX_ARENA_BYTES:
             raise Unsupported(f"the kernel's variables take more than {MAX_ARENA_BYTES >> 20} MiB")
@@ -74,18 +74,18 @@ class Memory:
         self._private = self._address(
             code.stack(f"[{size} x i8], align 64") if is_on_stack else code.frame_area(size or 64)
         )
-        self._buffers: dict[int, Area] = {}
+        self._buffers: dict[tuple[int, bool], tuple[Lanes, Lanes]] = {}
         self._pushed: dict[tuple[int, str], Lanes] = {}
 
     def layout_of(self, variable: Node) -> Layout:
         return self.facts.layouts.of(self.facts.type(pointee_of(variable)))
 
-    def _arrange(self, variables: list[Node]) -> int:
+    def _arrange(self, variables: list[Node], start: int) -> int:
         """Workgroup variables with an explicit layout all start at the same address."""
-        end = 0
+        end = start
         for variable in variables:
             layout = self.layout_of(variable)
-            self.starts[variable] = 0 if layout.type.decoration(Decoration.Block) else end
+            self.starts[variable] = start if layout.type.decoration(Decoration.Block) else end
             end = max(end, self.starts[variable] + -(-layout.size // 64) * 64)
         return end
 
@@ -115,34 +115,31 @@ class Memory:
         number = (address + (1 << job.ADDRESS_BITS - 1)) >> job.ADDRESS_BITS
         return number.resized("i32"), (address - (number << job.ADDRESS_BITS)).resized(self.offset_type)
 
-    def area(self, node: Node, number: Lanes) -> Area:
+    def area(self, node: Node, number: Lanes, is_written: bool = False) -> Area:
         """The memory that a pointer is in, unless that is the private arena."""
         code, base = self.code, base_of(node)
         if node.type.storage == StorageClass.Workgroup:
-            return Area(self._address("%shared"), code.constant(self.offset_type, self.shared_bytes))
+            return Area(self._address("%shared"), code.constant(self.offset_type, self._shared_size), wraps=True)
         if base in self.facts.tables:
             return Area(self._table(base), code.constant(self.offset_type, self.layout_of(base).size))
+        block = base.type.element
+        kinds = {decoration.kind for decoration in (*base.decorations, *block.decorations)}
+        is_volatile = bool(kinds & {Decoration.Volatile, Decoration.Coherent})
         if number.bits is None:
-            return self._buffer((number < self.facts.buffer_count).select(number, 0), base)
-        if number.bits not in self._buffers:
+            return Area(*self._buffer(number, is_written), is_volatile)
+        if (number.bits, is_written) not in self._buffers:
             with code.in_prologue():
-                self._buffers[number.bits] = self._buffer(
-                    number if number.bits < self.facts.buffer_count else code.integer(0), base
-                )
-        return self._buffers[number.bits]
+                self._buffers[number.bits, is_written] = self._buffer(number, is_written)
+        return Area(*self._buffers[number.bits, is_written], is_volatile)
 
-    def _buffer(self, number: Lanes, variable: Node) -> Area:
-        fields = []
-        for type, field in (("ptr", job.BUFFERS), ("i64", job.BUFFERS + 1)):
-            address = offset_address(self._address("%job"), number * 16 + 8 * field)
+    def _buffer(self, number: Lanes, is_written: bool) -> tuple[Lanes, Lanes]:
+        number, fields = (number < self.facts.buffer_count).select(number, 0), []
+        for type, field in (("ptr", job.BUFFERS), ("i64", job.BUFFERS + 1 + is_written)):
+            address = offset_address(self._address("%job"), (number * job.BUFFER_FIELDS + field) * 8)
             gather = "call {result} @llvm.masked.gather({0}, i32 8, {1}, {result} poison)"
             form = "load {result}, {0}, !invariant.load !{{}}" if address.is_uniform else gather
             fields.append(self.code.apply(type, form, address, self.code.true))
-        block = variable.type.element
-        kinds = {decoration.kind for decoration in (*variable.decorations, *block.decorations)}
-        return Area(
-            fields[0], fields[1].resized(self.offset_type), bool(kinds & {Decoration.Volatile, Decoration.Coherent})
-        )
+        return fields[0], fields[1].resized(self.offset_type)
 
     def _table(self, variable: Node) -> Lanes:
         name = f"table.{list(self.facts.tables).index(variable)}"
@@ -198,7 +195,7 @@ class Memory:
                 for index, one in enumerate(values):
                     self._store_private(offset + (start + index * _bytes_of(type)), one, mask)
             else:
-                Access(self.area(node, number), offset + start, type, count, mask).store(values)
+                Access(self.area(node, number, is_written=True), offset + start, type, count, mask).store(values)
 
     def clear(self, variable: Node) -> None:
         """Zero a whole variable, for every lane."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from spirula.ir import generated_opcodes as op
 from spirula.run.native import job
 from spirula.run.native.code import Code
 from spirula.run.native.control import CANCELLED, FINISHED, Control, Lessons
@@ -137,16 +138,24 @@ def _aligned(size: int) -> int:
     return -(-size // job.CACHE_LINE) * job.CACHE_LINE
 
 
-def emit_module(facts: Facts) -> tuple[str, Sizes]:
+def _emit_gang(facts: Facts) -> Control:
     lessons = Lessons(are_new=True)
     while lessons.are_new:
         lessons.are_new, lessons.passes = False, lessons.passes + 1
-        code = Code(facts.width, {})
-        control = Control(code, facts, lessons)
+        control = Control(Code(facts.width, {}), facts, lessons)
         control.emit_function()
+    return control
+
+
+def emit_module(facts: Facts) -> tuple[str, Sizes]:
+    control = _emit_gang(facts)
+    if facts.divergent_width and any(node.op == op.Loop for node in control.lessons.divergent):
+        facts.width = facts.divergent_width
+        control = _emit_gang(facts)
+    code = control.code
     code.finish("gang", _GANG)
     shared_start = _aligned(8 + 4 * facts.gangs)
-    frames_start = shared_start + _aligned(control.body.memory.shared_bytes + 4)
+    frames_start = shared_start + _aligned(control.body.memory.shared_bytes)
     frame_bytes = _aligned(code.frame_bytes)
     # Without barriers the gangs run one after another, and share one frame.
     frame_step = frame_bytes * facts.has_barriers

@@ -53,11 +53,10 @@ class NativeRunner:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._compiled = {False: _Compiled(plan, is_wide=False)}
-        count = job.buffer_count(plan)
         self._first_addressed = job.FIRST_BOUND_BUFFER + sum(slot.count for slot in plan.slots)
         self._written = [slot.is_written for slot in plan.slots for _ in range(slot.count)]
-        self._push_start = 8 * (job.BUFFERS + 2 * count)
-        self._record = ctypes.c_uint64 * (job.BUFFERS + 2 * count + plan.push_bytes // 8 + 2)
+        self._push_start = job.push_start(plan)
+        self._record = ctypes.c_uint64 * ((self._push_start + plan.push_bytes) // 8 + 2)
         self._seconds_per_task = _WAKING_SECONDS
 
     def run(self, launch: Launch) -> float:
@@ -66,21 +65,21 @@ class NativeRunner:
         for number, (offset, _) in enumerate(launch.addressed, self._first_addressed):
             pushed[offset : offset + 8] = (number << job.ADDRESS_BITS).to_bytes(8, "little")
         struct.pack_into(f"{self.plan.push_bytes}s", record, self._push_start, pushed)
-        table = [0, 0, ctypes.addressof(record) + self._push_start, self.plan.push_bytes]
-        copies: list[tuple[Array, Array, int]] = []
+        table = [0, 0, 0, ctypes.addressof(record) + self._push_start, self.plan.push_bytes, 0]
+        copies: list[tuple[Array, Array, bool]] = []
         for index, array in enumerate(launch.buffers + [array for _, array in launch.addressed]):
-            address = array.ctypes.data
+            address, is_written = array.ctypes.data, index >= len(self._written) or self._written[index]
             if address % 4:
-                copies.append((array, array.copy(), index))
+                copies.append((array, array.copy(), is_written))
                 address = copies[-1][1].ctypes.data
-            table += (address, array.nbytes)
+            table += (address, array.nbytes, array.nbytes * is_written)
         record[job.BUFFERS : job.BUFFERS + len(table)] = [*table]
-        is_wide = max(table[1::2]) >= WIDE_BYTES
+        is_wide = max(table[1 :: job.BUFFER_FIELDS]) >= WIDE_BYTES
         if is_wide not in self._compiled:
             self._compiled[is_wide] = _Compiled(self.plan, is_wide)
         seconds = self._start(self._compiled[is_wide], record, launch.groups)
-        for array, copy, index in copies:
-            if index >= len(self._written) or self._written[index]:
+        for array, copy, is_written in copies:
+            if is_written:
                 array[...] = copy
         if record[job.IS_CANCELLED]:
             raise MemoryError

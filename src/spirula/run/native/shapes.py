@@ -10,8 +10,8 @@ ANY_ZEROS = 64
 class Shape(NamedTuple):
     """Within each run of `block` lanes, every lane is `stride` more than the one before, in wrapping arithmetic.
 
-    The first lane of each run has at least `zeros` trailing zero bits. A value that is the same in all lanes has
-    the gang's width as its block and no stride. One of which nothing is known has a block of 1.
+    The first lane of each run has at least `zeros` trailing zero bits, which never include the sign. A value that is
+    the same in all lanes has the gang's width as its block and no stride. One that is not known has a block of 1.
     """
 
     block: int
@@ -60,7 +60,7 @@ def of_binary(name: str, a: Shape, b: Shape, constant: int | None, width: int) -
     """`name` is LLVM's. `constant` is the second operand, if that is known."""
     shape = _of_binary(name, a, b, constant, width)
     half = 1 << width - 1
-    return Shape(shape.block, (shape.stride + half) % (2 * half) - half, min(shape.zeros, width))
+    return Shape(shape.block, (shape.stride + half) % (2 * half) - half, min(shape.zeros, width - 1))
 
 
 def _of_binary(name: str, a: Shape, b: Shape, constant: int | None, width: int) -> Shape:
@@ -108,3 +108,31 @@ def of_less_than(a: Shape, b: Shape) -> Shape:
     if b.stride or not a.stride:
         return of_function([a, b])
     return Shape(Shape(min(a.block, b.block), a.stride, min(a.zeros, b.zeros)).without_carries().block)
+
+
+class Pattern(NamedTuple):
+    """Each lane is one unknown number, which has `zeros` trailing zero bits, plus its own entry of `steps`."""
+
+    steps: tuple[int, ...]
+    zeros: int
+
+
+def pattern_of_binary(name: str, a: Pattern, b: Pattern, constant: int | None, width: int) -> Pattern | None:
+    """Where a shape has only runs, this knows that lanes far apart are equal, as in `lane % 4`."""
+    steps, zeros, mask = list(zip(a.steps, b.steps, strict=True)), min(a.zeros, b.zeros), (1 << width) - 1
+    if name in ("add", "sub"):
+        return Pattern(tuple(x + (y if name == "add" else -y) & mask for x, y in steps), zeros)
+    if constant is not None and name in ("mul", "shl"):
+        factor = constant if name == "mul" else 1 << constant
+        return Pattern(tuple(x * factor & mask for x in a.steps), min(a.zeros + trailing_zeros(factor), width))
+    if name in ("or", "xor") and not max(a.steps + b.steps) >> zeros:
+        return Pattern(tuple(x | y if name == "or" else x ^ y for x, y in steps), zeros)
+    if not constant or max(a.steps) >> a.zeros or (name in ("udiv", "urem") and constant & constant - 1):
+        return None
+    if name in ("and", "urem"):
+        kept = constant - (name == "urem")
+        return Pattern(tuple(x & kept for x in a.steps), a.zeros if kept >> a.zeros else width)
+    if name in ("lshr", "udiv"):
+        shift = constant if name == "lshr" else trailing_zeros(constant)
+        return Pattern(tuple(x >> shift for x in a.steps), max(a.zeros - shift, 0))
+    return None

@@ -10,7 +10,6 @@ from spirula.ir.nodes import Node
 from spirula.run.native.arithmetic import OPERATIONS, highest_bit
 from spirula.run.native.code import Lanes
 from spirula.run.native.composites import regrouped
-from spirula.run.native.shapes import VARYING
 from spirula.run.native.values import Held, lanewise, leaf, leaves, refusal
 from spirula.run.operations import REDUCTIONS, UNSCOPED, identity_of
 
@@ -49,11 +48,9 @@ def _from_lanes(source: Lanes, value: Lanes) -> Lanes:
     code = value.code
     if source.is_uniform or value.is_uniform:
         return code.lane(value, source)
-    values, sources, result = code.typed(value), code.typed(source), "poison"
-    for lane in range(code.width):
-        one = code.let(f"extractelement {values}, i32 {code.let(f'extractelement {sources}, i32 {lane}')}")
-        result = code.let(f"insertelement {code.type_text(value.type)} {result}, {value.type} {one}, i32 {lane}")
-    return code.define(value.type, VARYING, f"freeze {code.type_text(value.type)} {result}")
+    values, sources = code.typed(value), code.typed(source)
+    numbers = [code.let(f"extractelement {sources}, i32 {lane}") for lane in range(code.width)]
+    return code.from_lanes([code.let(f"extractelement {values}, i32 {number}") for number in numbers], value.type)
 
 
 def _source_lane(opcode: int, lane: Lanes, numbers: list[Lanes]) -> Lanes:
