@@ -56,9 +56,11 @@ def compare(type, dtype, forms, inputs, setup="", condition="true", tolerance=0.
         kernel(inputs, results[device], size=COUNT, device=need_device(device), subgroup=8)
         for index, form in enumerate(forms):
             found, expected = results[device][:, index], results["interpreter"][:, index]
-            # The native back end takes the same steps as the interpreter, except that it may not fuse.
-            if tolerance and (device == "vulkan" or "fma" in form):
-                np.testing.assert_allclose(found, expected, tolerance, tolerance, err_msg=f"{form} on {device}")
+            # The native back end takes the same steps as the interpreter, except for these two functions.
+            if tolerance and (device == "vulkan" or form.startswith(("fma", "inversesqrt"))):
+                # A driver may round a conversion either way.
+                allowed = max(tolerance, 1e-3) if form.startswith("T(float") else tolerance
+                np.testing.assert_allclose(found, expected, allowed, allowed, err_msg=f"{form} on {device}")
             else:
                 np.testing.assert_array_equal(found, expected, f"{form} on {device}")
 
