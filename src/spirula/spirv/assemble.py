@@ -191,8 +191,8 @@ class _Assembler:
 
     def finish(self, instruction: Instruction, start: int) -> None:
         cause = ""
-        if instruction.size() > flat.MAX_INSTRUCTION_WORDS:
-            cause = f"an instruction may have at most {flat.MAX_INSTRUCTION_WORDS} words"
+        if instruction.size() > binary.MAX_INSTRUCTION_WORDS:
+            cause = f"an instruction may have at most {binary.MAX_INSTRUCTION_WORDS} words"
         elif instruction.op == op.ExtInstImport:
             name = instruction.text()
             if not grammar.extended_set(name) and not name.startswith("NonSemantic."):

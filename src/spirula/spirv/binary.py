@@ -17,6 +17,7 @@ FIRST_VERSION: Final = 0x10000
 LAST_VERSION: Final = 0x10600
 # The least that SPIR-V promises. Tables are indexed by id, so it also limits what a header can allocate.
 MAX_ID_BOUND: Final = 0x3FFFFF
+MAX_INSTRUCTION_WORDS: Final = 0xFFFF
 
 _LITTLE_MAGIC: Final = b"\x03\x02\x23\x07"
 _BIG_MAGIC: Final = b"\x07\x23\x02\x03"

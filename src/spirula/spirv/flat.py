@@ -11,8 +11,6 @@ from spirula.ir.grammar import Operand, Signature
 from spirula.ir.strings import text_of
 from spirula.spirv import binary
 
-MAX_INSTRUCTION_WORDS: Final = 0xFFFF
-
 
 class UnknownGrammar(Error):
     """An opcode or enumerant that is newer than the grammar, so that ids cannot be told from literals."""

@@ -48,6 +48,7 @@ def lift(module: Module) -> bytes:
         put(words, op.Extension, list(words_of(extension)))
     words += writer.imports
     put(words, op.MemoryModel, [module.addressing_model, module.memory_model])
+    words += writer.addressing
     for section in (entry_points, writer.strings, sources, writer.names, processes, writer.annotations):
         words += section
     words += writer.declarations

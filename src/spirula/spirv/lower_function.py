@@ -29,6 +29,7 @@ class FunctionReader:
         self.unread = Node(op.Label, self.module.void, [])
         self.phis: list[tuple[int, Block]] = []
         self.local_ids: list[int] = []
+        self.preamble: list[Node] = []
 
     def read(self, location: Location | None) -> None:
         cursor, function = self.cursor, self.function
@@ -46,6 +47,8 @@ class FunctionReader:
                 parameter = function.body.add_parameter(self.reader.type())
                 self.define(cursor.id(), parameter)
                 cursor.finish()
+            elif opcode == op.ExtInst:
+                self.read_between_blocks()
             elif opcode != op.Line and opcode != op.NoLine and opcode != op.Nop:
                 raise cursor.fault("it stands outside a block")
             opcode = self.advance()
@@ -59,6 +62,15 @@ class FunctionReader:
         self.finish(start)
         cursor.open(last)
         cursor.finish()
+
+    def read_between_blocks(self) -> None:
+        """The older debug sets may stand there. Only what describes a parameter, before the first block, has effect."""
+        node = self.read_operation(op.ExtInst)
+        if node.op != op.ExtInst or self.reader.set_name(node.args[0]) not in debug.SETS:
+            raise self.cursor.fault("it stands outside a block")
+        if self.is_kept_debug(node) and not self.blocks:
+            node.location = self.location
+            self.preamble.append(node)
 
     def advance(self) -> int:
         if self.cursor.end >= len(self.cursor.words):
@@ -225,6 +237,7 @@ class FunctionReader:
         if self.phis:
             self.read_phis()
         if self.blocks:
+            self.blocks[0].nodes[0:0] = self.preamble
             try:
                 structurize(self.module, function, self.blocks, self.module.is_shader())
             except Error as error:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import final
 
 from spirula.errors import Error, InternalError
 from spirula.ir import debug
@@ -11,9 +11,8 @@ from spirula.ir.grammar import ID, STRING, extended_signature, name_of, signatur
 from spirula.ir.module import VERSION_1_4, Module, instruction_set_name
 from spirula.ir.nodes import WHOLE, Decoration, Node, Type
 from spirula.ir.strings import words_of
+from spirula.spirv.binary import MAX_INSTRUCTION_WORDS
 from spirula.spirv.operands import DECORATION, Joiner
-
-MAX_INSTRUCTION_WORDS: Final = 0xFFFF
 
 
 def number_words(bits: int, type: Type) -> list[int]:
@@ -49,6 +48,7 @@ class Writer:
         self.module = module
         self.bound = 1
         self.imports: list[int] = []
+        self.addressing: list[int] = []
         self.strings: list[int] = []
         self.names: list[int] = []
         self.annotations: list[int] = []
@@ -122,6 +122,8 @@ class Writer:
             put(words, opcode, [node.type.mark, node.mark] + number_words(node.bits, node.type))
         elif _is_zero_vector(node):
             put(words, op.ConstantNull, [node.type.mark, node.mark])
+        elif opcode == op.SamplerImageAddressingModeNV:
+            self.encode(node, self.addressing)
         else:
             section = self.strings if opcode == op.String else self.imports if opcode == op.ExtInstImport else words
             self.encode(node, section)
