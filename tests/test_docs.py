@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from scripts import generate_passes_page
 from tests.support import ROOT, need_tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -62,3 +63,7 @@ def test_the_links_lead_somewhere(page):
     targets = [child.attrs.get("href") or child.attrs.get("src") for child in children if child.attrs]
     local = [target.partition("#")[0] for target in targets if target and "://" not in target]
     assert [target for target in local if not (page.parent / target).exists()] == []
+
+
+def test_the_page_of_passes_is_current():
+    assert generate_passes_page.PAGE.read_text(encoding="utf-8") == generate_passes_page.page()

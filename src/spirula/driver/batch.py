@@ -46,7 +46,7 @@ class Job:
 def optimize_files(
     inputs: PathName | Iterable[PathName],
     out_dir: PathName,
-    *flags: str,
+    *flags: Flag,
     jobs: int | None = None,
     executor: Executor | None = None,
     on_done: Callable[[Job], None] | None = None,
