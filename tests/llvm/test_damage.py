@@ -1,65 +1,22 @@
-"""Damaged input gives a module or an error. SPIRULA_DAMAGED_FILES sets how many files of each kind are tried."""
+"""Damaged input gives a module or an error. scripts/fuzz_llvm.py tries many more files."""
 
-import os
 import random
-import re
 
 import pytest
 
 from spirula import Error, llvm
-from tests.llvm.oracle import SOURCES, run
-
-COUNT = int(os.environ.get("SPIRULA_DAMAGED_FILES", "0"))
-
-
-def compiled(version, *flags):
-    target = "--target=x86_64-linux-gnu"
-    return run(f"clang-{version}", target, "-O1", "-emit-llvm", *flags, "-o", "-", SOURCES / "features.c")
-
-
-def damaged(data, generator):
-    for _ in range(generator.randint(1, 3)):
-        at, other = generator.randrange(len(data) + 1), generator.randrange(len(data) + 1)
-        data = generator.choice(
-            [
-                data[:at] + generator.randbytes(1) + data[at + 1 :],
-                data[:at] + data[other : other + 1] + data[at + 1 :],
-                data[:at] + data[at + generator.randrange(12) :],
-                data[:at] + data[other : other + generator.randrange(30)] + data[at:],
-            ]
-        )
-    return data[: generator.randrange(len(data))] if generator.random() < 0.05 else data
-
-
-def with_swapped_word(data, generator):
-    words = re.split(rb"([ ,()\n])", data)
-    words[generator.randrange(len(words) // 2) * 2] = generator.choice(words[::2])
-    return b"".join(words)
+from tests.llvm.damage import compiled, damaged_bitcode, damaged_text, is_accepted
 
 
 def test_damaged_text():
-    generator, errors = random.Random(5), 0
+    generator = random.Random(5)
     texts = [compiled(14, "-S"), compiled(22, "-S"), compiled(22, "-S", "-g")]
-    for _ in range(COUNT or 200):
-        try:
-            str(llvm.parse(generator.choice([damaged, with_swapped_word])(generator.choice(texts), generator)))
-        except Error as error:
-            assert error.line >= 1 and error.column >= 1
-            errors += 1
-    assert errors > 50
+    assert 10 < sum(is_accepted(damaged_text(generator.choice(texts), generator)) for _ in range(200)) < 150
 
 
 def test_damaged_bitcode():
-    generator, errors = random.Random(5), 0
-    data = compiled(22, "-c", "-g")
-    for _ in range(COUNT or 10):
-        broken = bytearray(data)
-        broken[generator.randrange(4, len(data))] ^= 1 << generator.randrange(8)
-        try:
-            str(llvm.parse(damaged(data, generator) if generator.random() < 0.3 else bytes(broken)))
-        except Error:
-            errors += 1
-    assert errors
+    generator, data = random.Random(5), compiled(22, "-c", "-g")
+    assert sum(is_accepted(damaged_bitcode(data, generator)) for _ in range(10)) < 10
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,12 @@ def test_rustc_output(level):
     assert_types_agree(assert_round_trip(text, 22), 22)
 
 
+def test_text_that_is_written_by_hand():
+    module = assert_round_trip((SOURCES / "by_hand.ll").read_bytes(), 22)
+    assert module["llvm.umax"].is_implicit and module["numbers"].returns == llvm.I32
+    assert_types_agree(module, 22)
+
+
 def bitcode_files():
     every = sorted(need_corpus("llvm").glob("*.bc"))
     sample = (

@@ -102,6 +102,11 @@ class Lexer:
         self.text = self.source[start:position]
         self.end = position
 
+    def seek(self, position: int) -> None:
+        """Go to the token that starts here."""
+        self.end = position
+        self.advance()
+
     def _find(self, closer: str, opened: int, what: str) -> int:
         found = self.source.find(closer, opened + 1)
         if found < 0:

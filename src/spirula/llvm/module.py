@@ -48,7 +48,7 @@ class IFunc(Global):
 
 @final
 class Function(Global):
-    """With no blocks, it is a declaration."""
+    """With no blocks, it is a declaration. One that `is_implicit` is an intrinsic that only its calls declare."""
 
     __match_args__: ClassVar = ("name", "parameters", "returns")
 
@@ -60,6 +60,7 @@ class Function(Global):
         self.returns = returns
         self.variadic = variadic
         self.blocks: list[Block] = []
+        self.is_implicit = False
         self.calling_convention = "ccc"
         self.return_attributes: tuple[Attribute, ...] = ()
         self.garbage_collector: str | None = None

@@ -40,7 +40,6 @@ class FunctionParser(ValueParser):
         attributes: tuple[Attribute, ...] = ()
         while True:
             if self.kind == token.HASH and self.data[self.start + 1] <= 57:
-                self.undefined.setdefault(self.text, self.start)
                 self.group_users.append((owner, self.take()))
             elif self.text == "align" and isinstance(owner, Global):
                 self.advance()
@@ -305,19 +304,15 @@ class FunctionParser(ValueParser):
         details = CallDetails(self._signature(stated, arguments, callee_start))
         if callee is None:
             resume = self.start
-            self._seek(callee_start)
+            self.seek(callee_start)
             callee = self.value(self.shared(self.module.types.pointer_to(details.function_type, space)))
-            self._seek(resume)
+            self.seek(resume)
         details.calling_convention, details.return_attributes = convention, return_attributes
         details.argument_attributes, details.forwards_variadic = attributes, forwards
         self.function_attributes(details)
         call = self._call_with_targets(opcode, tail, callee, arguments, details)
         call.flags = flags
         return call
-
-    def _seek(self, position: int) -> None:
-        self.end = position
-        self.advance()
 
     def _skip_callee(self) -> None:
         is_expression = self.text in OPERATIONS

@@ -7,6 +7,7 @@ from typing import Final, final
 from spirula.errors import Error
 from spirula.llvm import lexer as token
 from spirula.llvm import types
+from spirula.llvm.instructions import Call
 from spirula.llvm.layout import DataLayout
 from spirula.llvm.lexer import key_of, name_of
 from spirula.llvm.metadata import Attribute, MetadataNode
@@ -15,8 +16,9 @@ from spirula.llvm.parse_functions import FunctionParser
 from spirula.llvm.parse_types import OtherPointers
 from spirula.llvm.parse_values import NO_GLOBAL, OPERATIONS
 from spirula.llvm.spelling import decode
+from spirula.llvm.terminators import CallBr, Invoke
 from spirula.llvm.types import PointerType
-from spirula.llvm.values import Block, Global, GlobalReference, Parameter
+from spirula.llvm.values import Block, Global, GlobalReference, Parameter, Value
 
 # The field of a global that each keyword before its type sets.
 QUALIFIERS: Final = {
@@ -56,6 +58,7 @@ class ModuleParser(FunctionParser):
     def __init__(self, data: bytes, opaque_pointers: bool | None) -> None:
         super().__init__(data, opaque_pointers)
         self.groups: dict[str, tuple[Attribute, ...]] = {}
+        self.next_global = 0
 
     def read(self) -> Module:
         self.advance()
@@ -80,11 +83,13 @@ class ModuleParser(FunctionParser):
 
     def _link(self) -> None:
         """Settle whatever was used before its definition."""
+        if self.undefined:
+            self._declare_intrinsics()
         for key, position in self.undefined.items():
-            if key not in self.groups:
-                raise self.error_at(position, f"{key} is not defined")
+            raise self.error_at(position, f"{key} is not defined")
         for owner, key in self.group_users:
-            owner.attributes += self.groups[key]
+            # As in LLVM, a group that is never defined is empty.
+            owner.attributes += self.groups.get(key, ())
         blocks: dict[Global, dict[str | int | None, Block]] = {}
         for address, position in self.block_addresses:
             function = address.function.target
@@ -95,6 +100,18 @@ class ModuleParser(FunctionParser):
             if address.block.name not in blocks[function]:
                 raise self.error_at(position, f"@{function.name} has no block %{address.block.name}")
             address.block = blocks[function][address.block.name]
+
+    def _declare_intrinsics(self) -> None:
+        """Since LLVM 19, calling an intrinsic declares it."""
+        awaited: dict[Value, str] = {self.references[key]: key for key in self.undefined if key.startswith("@llvm.")}
+        for call in [found for function in self.module.functions for found in function.instructions()]:
+            if isinstance(call, (Call, Invoke, CallBr)) and call.callee in awaited:
+                key, type = awaited.pop(call.callee), call.details.function_type
+                function = Function(key[1:], [Parameter(one) for one in type.parameters], type.returns, type.variadic)
+                function.is_implicit = True
+                function.adopt(self.references[key])
+                self.module.functions.append(function)
+                del self.undefined[key]
 
     def _directive(self) -> None:
         module = self.module
@@ -148,13 +165,22 @@ class ModuleParser(FunctionParser):
             raise self.error_at(position, f"{key} is defined twice")
 
     def _type_definition(self) -> None:
-        start, key = self.start, key_of(self.text)
-        struct = self.named_type()
-        self._settle(key, start)
+        start, text = self.start, self.take()
         self.expect(token.EQUALS)
         self.expect_word("type")
+        body = self.start
+        is_packed = self.accept(token.OPEN_ANGLE)
+        if self.kind != token.OPEN_BRACE and (is_packed or self.text != "opaque"):
+            self.seek(body)
+            aliased = self.type()
+            if text in self.types:
+                raise self.error_at(start, f"{text} is no struct, so it must be defined once, before it is used")
+            self.types[text] = aliased
+            return
+        struct = self.named_type(text, start)
+        self._settle(key_of(text), start)
         if not self.accept_word("opaque"):
-            struct.packed = self.accept(token.OPEN_ANGLE)
+            struct.packed = is_packed
             struct.members = self.members()
             struct.opaque = False
             if struct.packed:
@@ -185,6 +211,16 @@ class ModuleParser(FunctionParser):
             )
         return found
 
+    def _global_name(self) -> str:
+        """An empty name stands for the next number."""
+        text = self.take()
+        if text == '@""':
+            text = f"@{self.next_global}"
+        number = name_of(text)
+        if isinstance(number, int):
+            self.next_global = number + 1
+        return text
+
     def _declare(self, symbol: Global, text: str, position: int, qualifiers: dict[str, str]) -> None:
         for field, word in qualifiers.items():
             setattr(symbol, field, word)
@@ -201,7 +237,7 @@ class ModuleParser(FunctionParser):
         symbol.adopt(reference)
 
     def _global(self) -> None:
-        start, text = self.start, self.take()
+        start, text = self.start, self._global_name()
         self.expect(token.EQUALS)
         qualifiers = self._qualifiers()
         space = self.address_space(0)
@@ -278,7 +314,7 @@ class ModuleParser(FunctionParser):
         convention, return_attributes, returns = self.calling_convention(), self.return_attributes(), self.type()
         if self.kind != token.GLOBAL:
             raise self.expected("the name of the function")
-        start, text = self.start, self.take()
+        start, text = self.start, self._global_name()
         self.start_function()
         self.expect(token.OPEN)
         parameters: list[Parameter] = []

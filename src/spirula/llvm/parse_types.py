@@ -139,12 +139,12 @@ class TypeParser(Lexer):
 
     def _composite_type(self) -> Type:
         if self.kind == token.LOCAL:
-            return self.named_type()
+            start = self.start
+            return self.named_type(self.take(), start)
         if self.kind == token.OPEN_BRACE:
             return StructType(self.members())
         if self.accept(token.OPEN_SQUARE):
-            count = self.count()
-            self.expect_word("x")
+            count = self._times()
             type: Type = ArrayType(self.type(), count)
             self.expect(token.CLOSE_SQUARE)
             return type
@@ -156,11 +156,19 @@ class TypeParser(Lexer):
             scalable = self.accept_word("vscale")
             if scalable:
                 self.expect_word("x")
-            count = self.count()
-            self.expect_word("x")
+            count = self._times()
             type = VectorType(self.type(), count, scalable)
         self.expect(token.CLOSE_ANGLE)
         return type
+
+    def _times(self) -> int:
+        """A length and the `x` after it, which needs no space between."""
+        if self.kind == token.NUMBER and self.text.endswith("x"):
+            self.end -= 1
+            self.text = self.text[:-1]
+        count = self.count()
+        self.expect_word("x")
+        return count
 
     def members(self) -> list[Type]:
         self.expect(token.OPEN_BRACE)
@@ -169,14 +177,13 @@ class TypeParser(Lexer):
             members.append(self.type())
         return members
 
-    def named_type(self) -> StructType:
-        name = name_of(self.text)
+    def named_type(self, text: str, position: int) -> StructType:
+        name = name_of(text)
         struct = self.module.types.named.get(name)
         if struct is None:
             struct = self.module.types.named[name] = StructType([], False, name, True)
-            self.undefined[key_of(self.text)] = self.start
-        self.types[self.text] = struct
-        self.advance()
+            self.undefined[key_of(text)] = position
+        self.types[text] = struct
         return struct
 
     def attribute(self) -> Attribute:

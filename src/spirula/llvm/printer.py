@@ -297,7 +297,7 @@ class ModulePrinter(InstructionPrinter):
             [self.variable(variable) for variable in module.globals],
             [self.indirect(alias, "alias", alias.aliasee) for alias in module.aliases],
             [self.indirect(ifunc, "ifunc", ifunc.resolver) for ifunc in module.ifuncs],
-            *[self.function(function) for function in module.functions],
+            *[self.function(function) for function in module.functions if not function.is_implicit],
             [f"attributes #{number} = {{ {words(*map(_in_group, group))} }}" for group, number in self.groups.items()],
             [
                 f"!{spell_metadata_name(name)} = !{{{', '.join(map(self.metadata, nodes))}}}"

@@ -36,10 +36,10 @@ def parse(source: str | bytes) -> Module:
 
 def _parse_text(data: bytes) -> Module:
     # Nothing becomes garbage here, and the collector would walk the growing module again and again.
-    was_collecting = gc.isenabled()
+    if not gc.isenabled():
+        return parse_module(data)
     gc.disable()
     try:
         return parse_module(data)
     finally:
-        if was_collecting:
-            gc.enable()
+        gc.enable()
