@@ -92,6 +92,8 @@ class DataLayout:
             return type.width
         if isinstance(type, PointerType):
             return self.pointer(type.address_space).bits
+        if type.spelling.startswith('target("spirv.'):
+            return self.pointer().bits
         if isinstance(type, VectorType):
             return type.count * self.size_in_bits(type.element)
         if isinstance(type, ArrayType):
