@@ -6,27 +6,25 @@ It needs the compiled build, the peers and ../shared/corpus. Run it on a quiet m
 """
 
 import os
-import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.measuring import ROUNDS, SPIRULA, best, run, table
 from spirula.ir import generated_opcodes as op
 from spirula.spirv import flat
 from spirula.spirv.assemble import assemble
 from tests import corpus
+from tests.pass_checks import peer_result
 
-SPIRULA = shutil.which("spirula", path=Path(sys.executable).parent)
-ROUNDS = 3
 START_ROUNDS = 40
 CALLS = """#version 450
 layout(binding = 0) buffer Data {{ uint words[]; }};
-uint step(uint x, uint k) {{ if (x < k) return x + 3u; return x * 5u + k; }}
+uint step(uint x, uint k) {{ uint y = x * 5u + words[k]; if (y < k) return y + 3u; words[k + 1u] = y; return y ^ k; }}
 void main() {{ uint x = words[0];
 {calls}words[1] = x; }}
 """
@@ -39,40 +37,12 @@ PROBE = """OpCapability Shader OpExtension "{}" OpMemoryModel Logical GLSL450
     %local = OpVariable %pointer Function OpStore %local %one %value = OpLoad %int %local OpReturn OpFunctionEnd"""
 
 
-class Usage(NamedTuple):
-    cpu: float
-    wall: float
-    megabytes: float
-
-
 class Size(NamedTuple):
     bytes: int
     instructions: int
     calls: int
     loops: int
     aggregate_loads: int
-
-
-def run(*command):
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    with process.stderr:
-        errors = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{Path(command[0]).name} failed: {errors.decode(errors='replace')[:2000]}")
-    return Usage(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024)
-
-
-def best(*command):
-    return min(run(*command) for _ in range(ROUNDS))
-
-
-def table(title, header, *rows):
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
 def speed(scratch):
@@ -102,19 +72,12 @@ def size_of(data):
     return Size(len(data), instructions, calls, loops, loads)
 
 
-def peer_result(flag, data):
-    command = ["spirv-opt", flag, "--skip-validation", "-", "-o", "-"]
-    result = subprocess.run(command, input=data, capture_output=True)
-    # Its warnings come first on standard output.
-    return result.stdout[result.stdout.find(data[:4]) :] if result.returncode == 0 else None
-
-
 def compare(folder, flag, scratch):
     """Our size and the peer's for each module, leaving out those that the peer fails on."""
     samples, results = corpus.samples(folder), scratch / f"{folder}{flag}"
     run(SPIRULA, "opt", flag, *(sample.path for sample in samples), "--out-dir", results)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        theirs = list(pool.map(lambda sample: peer_result(flag, sample.data), samples))
+        theirs = list(pool.map(lambda sample: peer_result(sample.data, [flag]), samples))
     return {
         sample: (size_of((results / sample.path.name).read_bytes()), size_of(data))
         for sample, data in zip(samples, theirs, strict=True)
@@ -126,7 +89,7 @@ def opted_out(samples):
     """The modules with an extension that makes spirv-opt skip passes, as found by trying each extension."""
     extensions = {one: {line.text() for line in flat.decode(one.data).having(op.Extension)} for one in samples}
     probes = {name: assemble(PROBE.format(name)) for name in set().union(*extensions.values())}
-    skipping = {name for name, data in probes.items() if any(peer_result(flag, data) == data for flag in OPTING_OUT)}
+    skipping = {name for name, data in probes.items() if any(peer_result(data, [flag]) == data for flag in OPTING_OUT)}
     return [sample for sample in samples if extensions[sample] & skipping]
 
 
