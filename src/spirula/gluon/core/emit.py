@@ -56,11 +56,10 @@ class Emitter:
         self.cannot_loop: set[Var] = set()
 
     def module(self, block: Block) -> ast.Module:
-        """Defines `main`, which sets the module's globals."""
+        """Sets the module's globals. With a `global` statement, Python would take quadratic time to compile it."""
         self.numbered = [variable for variable, _ in block.bindings]
-        self.statements.append(self._node(ast.Global, [self._name(variable) for variable, _ in block.bindings]))
         self._bind_all(block)
-        return ast.Module([self._definition("main", [], [], self.statements)], [])
+        return ast.Module(self.statements, [])
 
     def _node(self, kind: Callable[..., _Node], *fields: Any) -> _Node:
         return kind(*fields, lineno=self.line, col_offset=0)

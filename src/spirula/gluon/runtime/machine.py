@@ -87,7 +87,6 @@ class Machine:
                 if source != "counter":
                     namespace[name] = self._link(unit, namespace, source, index)
             exec(unit.code, namespace)
-            namespace.pop("main")()
             self.namespaces[unit.key] = namespace
         return self.namespaces[unit.key]
 
