@@ -174,7 +174,7 @@ def test_no_name_or_string_becomes_python():
     for code in pending:
         names |= {*code.co_names, *code.co_varnames, *code.co_freevars, code.co_name}
         pending += [constant for constant in code.co_consts if hasattr(constant, "co_names")]
-    assert {name for name in names if not name[1:].isdigit()} == {"<module>", "main", "index"}
+    assert {name for name in names if not name[1:].isdigit()} == {"<module>", "index"}
 
 
 def test_output_is_captured(capsys):

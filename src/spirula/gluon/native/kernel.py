@@ -1,11 +1,11 @@
 """A Gluon function mapped over NumPy arrays."""
 
+import struct
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from spirula.driver.kernel import Kernel, Source
 from spirula.errors import InternalError
 from spirula.gluon.check import types
 from spirula.gluon.embed.border import Border
@@ -13,6 +13,9 @@ from spirula.gluon.errors import LimitError, MarshalError, RunError
 from spirula.gluon.native import shader, shapes
 from spirula.gluon.native.code import RETRY, Shape
 from spirula.gluon.unit import Unit
+from spirula.run.devices import runner_for
+from spirula.run.loading import load
+from spirula.run.plan import Launch, Plan, Runner
 from spirula.spirv.lift import lift
 
 _DTYPES = {"int": "i8", "float": "f8", "bool": "u4", "f32": "f4", "i32": "i4", "u32": "u4"}
@@ -41,8 +44,10 @@ class MapKernel:
         self.shader, self.parameters, self.result = shader.lower(self.machine, unit, name)
         self.parameter_types, self.result_type = shader.signature(unit.type)
         self.spirv = lift(self.shader.module)
-        self.kernel = Kernel(Source(self.spirv), name)
         self.retried = 0
+        module = load(self.spirv)
+        self._plan = Plan(self.spirv, module, module.entry_points[0], {}, None)
+        self._runners: dict[str, Runner] = {}
 
     def __call__(self, *arguments: Any, device: str = "cpu") -> Any:
         if len(arguments) != len(self.parameters):
@@ -93,7 +98,7 @@ class MapKernel:
         if guard.time_limit is not None:
             fuel = min(fuel, _FUEL["vulkan"])
             largest = _LIMITED_ROUNDS // fuel
-        push = {"fuel": fuel, "uniform_arguments": sum(single << at for at, single in enumerate(uniform))}
+        uniform_bits = sum(single << at for at, single in enumerate(uniform))
         words = np.frombuffer(bytes(heap.data) or bytes(8), "i8")
         status = np.empty(min(count, largest), "u4")
         start, size = 0, _FIRST_LAUNCH
@@ -103,12 +108,23 @@ class MapKernel:
             buffers = [
                 one if single else one[part] for group, single in zip(inputs, uniform, strict=True) for one in group
             ]
-            bindings = dict(enumerate([*buffers, *[output[part] for output in outputs], status[:size], words]))
+            buffers += [*[output[part] for output in outputs], status[:size], words]
+            launch = Launch(
+                [buffers[slot.binding] for slot in self._plan.slots],
+                bytearray(struct.pack("<3I", size, fuel, uniform_bits)),
+                [],
+                (-(-size // shader.GROUP), 1, 1),
+            )
             # The runners hold devices and threads, so they are stopped between launches rather than inside one.
-            self.border.shielded(self.kernel, size=size, device=device, bindings=bindings, push=push | {"count": size})
+            seconds = self.border.shielded(self._run, launch, device)
             for at in np.flatnonzero(status[:size]).tolist():
                 self._redo(start + at, int(status[at]), inputs, outputs, heap)
-            start, size = start + size, size * 16 if self.kernel.seconds < _LAUNCH_SECONDS else size
+            start, size = start + size, size * 16 if seconds < _LAUNCH_SECONDS else size
+
+    def _run(self, launch: Launch, device: str) -> float:
+        if device not in self._runners:
+            self._runners[device] = runner_for(self._plan, device)
+        return self._runners[device].run(launch)
 
     def _redo(self, index: int, code: int, inputs: list[list[Any]], outputs: list[Any], heap: shapes.Heap) -> None:
         """Run an element that stopped as bytecode, which either finishes it or raises the same error in full."""
