@@ -44,6 +44,10 @@ class World:
         # How many effects the running invocation has had.
         self.clock = 0
         self.trap: tuple[int, int] | None = None
+        self.watches_accesses = False
+
+    def access(self, invocation: Invocation, memory: Memory, offset: int, stored: Value | None) -> None:
+        """A plain load or store, if it `watches_accesses`."""
 
     def fault(self, invocation: Invocation, step: Step, message: str) -> None:
         """If this returns, a load gives an undefined value, a store does nothing, and a condition is false."""
@@ -84,6 +88,7 @@ class Invocation:
         self.callers: list[int] = []
         self.steps_run = 0
         self.clock = 0
+        self.barriers_passed = 0
         # Why a pointer is invalid. Such a pointer is the complement of an index into this.
         self.flaws = ["an undefined pointer or index"]
         objects[0] = _NOWHERE
@@ -126,6 +131,8 @@ class Invocation:
                 pointer = self.scalar(step.a)
                 memory = self.locate(step, pointer, step.layout.size, step.is_physical)
                 memory.write(self.offset_of(pointer, step.is_physical), step.layout, registers[step.b])
+                if self.world.watches_accesses:
+                    self.world.access(self, memory, self.offset_of(pointer, step.is_physical), registers[step.b])
             elif kind == kinds.EVALUATE:
                 operands = self.operands(step)
                 value = evaluate_partly(step.opcode, step.type, step.types, operands, step.node.literals)
@@ -179,6 +186,7 @@ class Invocation:
         else:
             if kind == kinds.NOTE or step.opcode == op.ControlBarrier:
                 self.world.note(self, step)
+            self.barriers_passed += step.opcode == op.ControlBarrier
             self.state = AT_BARRIER if kind == kinds.BARRIER else AT_SUBGROUP if kind == kinds.SUBGROUP else PAUSED
         return at
 
@@ -272,7 +280,10 @@ class Invocation:
             # Its index may be undefined only in a lane whose value nothing uses.
             return filled(layout.type, UNDEFINED)
         memory = self.locate(step, pointer, layout.size, step.is_physical)
-        return memory.read(self.offset_of(pointer, step.is_physical), layout)
+        offset = self.offset_of(pointer, step.is_physical)
+        if self.world.watches_accesses:
+            self.world.access(self, memory, offset, None)
+        return memory.read(offset, layout)
 
     def _memory_operation(self, step: Step) -> int:
         pointer = self.scalar(step.a)

@@ -102,6 +102,10 @@ class Observer(World):
         self.seed = seed
         self.is_strict = is_strict
         self.first_fault: Fault | None = None
+        self.watches_accesses = is_strict
+        self.has_race = False
+        # For each place and number of barriers passed: who used it, and what they stored or else None.
+        self._accesses: dict[tuple[Memory, int, int], set[tuple[int, Value | None]]] = {}
         self.memories: dict[str, Recorded] = {}
         self.outputs: list[Recorded] = []
         # By local index.
@@ -116,6 +120,13 @@ class Observer(World):
             self.first_fault = fault_at(step.node, f"{message}, in invocation {invocation.name}")
         if self.is_strict:
             raise self.first_fault
+
+    def access(self, invocation: Invocation, memory: Memory, offset: int, stored: Value | None) -> None:
+        """Loads do not race with loads, nor stores with stores of the same value."""
+        earlier = self._accesses.setdefault((memory, offset, invocation.barriers_passed), set())
+        if not self.has_race and (invocation.local, stored) not in earlier:
+            self.has_race = any(local != invocation.local and other != stored for local, other in earlier)
+            earlier.add((invocation.local, stored))
 
     def note(self, invocation: Invocation, step: Step) -> None:
         self.traces.setdefault(invocation.local, []).append(self._effect(invocation, step))

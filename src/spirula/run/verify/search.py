@@ -224,10 +224,9 @@ class Search:
             self.last_problem = str(before.observer.first_fault or self.last_problem)
         else:
             problems = self._problems(before, self._run(1, trial, self._after_limit(before), is_strict=True))
-        if problems and before.has_met_in_subgroups:
+        if problems and before.has_met_in_subgroups and before.observer.has_race:
             # Dropping an unused subgroup operation changes how invocations interleave, which a race would show.
-            if self._problems(before, self.subjects[0].run(trial, 2 * self._limit, True, backwards=True)):
-                problems, self.last_problem = {}, "its result depends on the order of the invocations"
+            problems, self.last_problem = {}, "its result depends on the order of the invocations"
         if problems and self.fast_math:
             problems = self._without_rounding_effects(trial, before, problems)
         if problems:

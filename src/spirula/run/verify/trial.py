@@ -84,9 +84,7 @@ class Subject:
         self.program = program
         self._names: dict[Variable, str | None] = {}
 
-    def run(
-        self, trial: Trial, limit: int, is_strict: bool = False, jitter: int = 0, backwards: bool = False
-    ) -> Outcome:
+    def run(self, trial: Trial, limit: int, is_strict: bool = False, jitter: int = 0) -> Outcome:
         """A run that is not strict finds seeded values in outputs and workgroup memory that it has not written."""
         observer = Observer(trial.seed, is_strict, jitter)
         observer.physical = _recorded(observer, "buffer addresses", trial.input("buffer addresses"))
@@ -95,7 +93,7 @@ class Subject:
             self.program,
             observer,
             trial.workgroup,
-            trial.locals[::-1] if backwards else trial.locals,
+            trial.locals,
             lambda variable, _: self._memory_for(variable, trial, observer),
             None if is_strict else trial.input(UNINITIALIZED),
         )
