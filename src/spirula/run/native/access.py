@@ -89,6 +89,7 @@ class Access:
             return None
         if shape.block == 1 and not self.offset.pattern:
             shape = Shape(width, self.bytes)
+            self.code.is_scattered |= not self.area.wraps
         if shape.block == 1 or width > shape.block * _MAX_BLOCKS:
             return None
         is_regular = shape.stride >= self.bytes and shape.stride % self.scalar_bytes == 0

@@ -194,6 +194,8 @@ class Code:
         self.frame_bytes = 0
         # Where stores that are out of bounds go, once one needs it.
         self.sink = ""
+        # Whether some access to a buffer has offsets of which nothing is known.
+        self.is_scattered = False
         self._hidden_masks: dict[int, Lanes] = {}
         self.true = self.constant("i1", 1)
 

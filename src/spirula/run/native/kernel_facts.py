@@ -81,7 +81,7 @@ def _most_live_scalars(nodes: list[Node]) -> int:
 
 
 class Facts:
-    """A task is a workgroup if its invocations cooperate. Otherwise it is one gang, anywhere along `axis`."""
+    """A task is a workgroup if its invocations cooperate. Otherwise its gangs lie anywhere along `axis`, one a row."""
 
     def __init__(self, plan: Plan, vector_lanes: int, is_wide: bool) -> None:
         module = plan.fresh_module()
@@ -141,8 +141,7 @@ class Facts:
         while vectors > 1 and (vectors * live > _MOST_LIVE_VECTORS or vectors * len(nodes) > _MOST_VECTOR_NODES):
             vectors //= 2
         self.width = vector_lanes * vectors
-        # A divergent loop runs as long as its slowest lane, so it takes a narrower gang.
-        self.divergent_width = 2 * vector_lanes if vectors == 4 else None
+        self.vector_lanes = vector_lanes
         if has_subgroups:
             self.width = subgroup_size or SUBGROUP_SIZE
             if not 4 <= self.width <= 64:
@@ -152,6 +151,19 @@ class Facts:
             self.width = max(min(self.width, max(vector_lanes, row), 1 << (size - 1).bit_length()), 4)
         self.gangs = -(-size // self.width) if self.cooperates else 1
         self.has_barriers = has_barriers and self.gangs > 1
+
+    def reconsider(self, has_divergent_loop: bool, is_scattered: bool) -> bool:
+        """Use what emitting the code has shown. Gives whether it must be emitted again."""
+        old, rows = (self.width, self.gangs), self.group[self.axis == 0]
+        if self.cooperates:
+            return False
+        if is_scattered and rows > 1:
+            # The lanes may walk down a column, and then only the next rows use the rest of their cache lines.
+            self.width, self.gangs = self.vector_lanes, rows
+        elif has_divergent_loop:
+            # It runs as long as its slowest lane.
+            self.width = min(self.width, 2 * self.vector_lanes)
+        return old != (self.width, self.gangs)
 
     def _survey(self, region: Region, depth: int) -> bool:
         """Gives whether the region holds a barrier."""

@@ -31,6 +31,8 @@ class Positions:
             self.mask = self.index < math.prod(size) if math.prod(size) % width else code.true
             return
         axis = facts.axis
+        if facts.gangs > 1:
+            task[1] = task[1] * facts.gangs + self.gang
         self.global_id = [*task[1 : axis + 1], lane + task[0] * width, *task[axis + 1 :]]
         self.group_id = [self.global_id[axis] / size[axis] for axis in range(3)]
         self.local_id = [self.global_id[axis] % size[axis] if size[axis] > 1 else code.integer(0) for axis in range(3)]

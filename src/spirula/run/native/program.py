@@ -19,6 +19,7 @@ class Sizes(NamedTuple):
 
     width: int
     axis: int
+    gangs: int
     scratch_bytes: int
 
 
@@ -149,8 +150,7 @@ def _emit_gang(facts: Facts) -> Control:
 
 def emit_module(facts: Facts) -> tuple[str, Sizes]:
     control = _emit_gang(facts)
-    if facts.divergent_width and any(node.op == op.Loop for node in control.lessons.divergent):
-        facts.width = facts.divergent_width
+    if facts.reconsider(any(node.op == op.Loop for node in control.lessons.divergent), control.code.is_scattered):
         control = _emit_gang(facts)
     code = control.code
     code.finish("gang", _GANG)
@@ -177,5 +177,5 @@ def emit_module(facts: Facts) -> tuple[str, Sizes]:
         cancelled=CANCELLED,
     )
     scratch_bytes = frames_start + frame_step * (facts.gangs - 1) + frame_bytes + 4
-    sizes = Sizes(0 if facts.cooperates else facts.width, facts.axis, scratch_bytes)
+    sizes = Sizes(0 if facts.cooperates else facts.width, facts.axis, facts.gangs, scratch_bytes)
     return "\n".join([*code.functions.values(), _SPEND, tasks]), sizes

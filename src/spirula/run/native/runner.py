@@ -29,7 +29,7 @@ class _Compiled:
             self.library = Library([repr(emitted)], job.ENTRY, lambda: emitted)
         else:
             self.library = Library([plan.data, settings], job.ENTRY, self._emit)
-        self.width, self.axis, self.scratch_bytes = self.library.numbers
+        self.width, self.axis, self.gangs, self.scratch_bytes = self.library.numbers
 
     def _emit(self) -> tuple[str, tuple[int, ...]]:
         from spirula.run.native.kernel_facts import Facts
@@ -46,7 +46,7 @@ class _Compiled:
             return groups
         group = self.plan.group
         sizes = [groups[0] * group[0], groups[1] * group[1], groups[2] * group[2]]
-        return (-(-sizes.pop(self.axis) // self.width), *sizes)
+        return (-(-sizes.pop(self.axis) // self.width), sizes[0] // self.gangs, sizes[1])
 
 
 class NativeRunner:
