@@ -9,6 +9,7 @@ import spirula
 from spirula.opt.table import PASSES
 from spirula.run.verify import verify
 from tests.corpus import validation_errors
+from tests.postconditions import BREACHES, breaches
 from tests.support import need_tool
 
 VALUES = {
@@ -72,4 +73,18 @@ def faults(sample, sequences, is_verifying=True):
             problem = str(verdict(result)) if verdict(result).outcome == "differs" else ""
         if problem:
             found.append(f"{sample} {' '.join(flags)}: {problem}")
+    return found
+
+
+def unmet_postconditions(sample):
+    """A line for each pass whose postcondition holds of spirv-opt's result and not of ours."""
+    found = []
+    for flags in BREACHES:
+        try:
+            left = breaches(flags, spirula.optimize(sample.data, *flags.split()))
+        except spirula.Error as error:
+            left = error
+        theirs = peer_result(sample.data, flags.split()) if left else None
+        if theirs and not breaches(flags, theirs) and not validation_errors(theirs, sample.environment):
+            found.append(f"{sample} {flags}: {left} left")
     return found

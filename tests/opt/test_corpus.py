@@ -10,7 +10,7 @@ from spirula.errors import InternalError
 from spirula.spirv.binary import decode_words, encode_words
 from tests import corpus
 from tests.opt.shaders import count
-from tests.pass_checks import FLAGS, faults, peer_result, random_sequence
+from tests.pass_checks import FLAGS, faults, peer_result, random_sequence, unmet_postconditions
 from tests.spirv.damage import damaged
 
 STEP = int(os.environ.get("SPIRULA_CORPUS_STEP", "40"))
@@ -30,6 +30,12 @@ def test_recipes_give_valid_modules(folder):
 def test_each_flag_alone(folder):
     for sample in corpus.samples(folder, every=2 * STEP):
         assert not faults(sample, [[flag] for flag in FLAGS], is_verifying=False)
+
+
+@pytest.mark.parametrize("folder", ["asm", "glsl", "ggml"])
+def test_we_meet_each_postcondition_that_spirv_opt_meets(folder):
+    for sample in corpus.samples(folder, every=2 * STEP + 1):
+        assert not unmet_postconditions(sample)
 
 
 def test_random_sequences_keep_behaviour():

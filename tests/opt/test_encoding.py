@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 
-from spirula import Error
+from spirula import Error, optimize
 from spirula.ir import generated_opcodes as op
 from spirula.opt import encoding, encoding_capabilities, encoding_debug, encoding_ids
 from spirula.spirv import binary, flat
@@ -182,6 +182,11 @@ def test_trim_capabilities():
         "%first = OpGroupNonUniformElect %bool %subgroup",
     )
     assert_leaves(encoding_capabilities.trim_capabilities, needed)
+
+
+def test_trimming_keeps_what_implies_shader():
+    text = "OpCapability MinLod OpCapability Linkage OpMemoryModel Logical GLSL450"
+    assert not corpus.validation_errors(optimize(assemble(text), "--trim-capabilities"))
 
 
 def test_fix_extended_opcodes():

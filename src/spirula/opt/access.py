@@ -28,8 +28,9 @@ from spirula.opt.aliases import (
 from spirula.opt.builder import Builder, is_visible, without_sign_change
 from spirula.opt.cells import Cell, Trail
 
-# How many stores a load looks back past, which keeps it constant time.
+# How many stores a load looks back past, which keeps it constant time. Locals that stay in memory bring far more.
 _MAX_STORES_PASSED: Final = 32
+_MAX_STORES_PASSED_UNPROMOTED: Final = 1024
 _MAX_UNSEEN_STORES: Final = 8
 
 
@@ -49,6 +50,7 @@ class Access:
         for memory in self.memories:
             memory.value = self.unknown_state()
         self.loads: dict[int, Node] = {}
+        self.most_passed = _MAX_STORES_PASSED if builder.abilities & options.PROMOTE else _MAX_STORES_PASSED_UNPROMOTED
         # The latest stores that nothing can have seen yet. Control flow clears the list.
         self.unseen: list[Node] = []
         # With 64-bit indexing, an index's signedness decides how it is extended.
@@ -181,7 +183,7 @@ class Access:
             if known is not None and known.args[0] is pointer and known.note is state and is_visible(known):
                 if known.decorations == decorations:
                     return known
-            if state.op != op.Store or passed == _MAX_STORES_PASSED:
+            if state.op != op.Store or passed == self.most_passed:
                 break
             if state.args[0] is pointer and is_visible(state.args[1]) and state.args[1].type is type:
                 return state.args[1]

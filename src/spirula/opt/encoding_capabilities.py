@@ -55,7 +55,8 @@ def trim_capabilities(module: FlatModule) -> None:
     used = used_features(module, layout)
     by_name = {feature.name: feature for feature in capabilities.values()}
     offered = _implied(declared, by_name)
-    needed = _needed_by_prose(module, layout, offered) | _needed_by_grammar(module, used, offered)
+    staying = _implied([feature for feature in declared if feature.name not in _TRIMMABLE], by_name)
+    needed = _needed_by_prose(module, layout, offered) | _needed_by_grammar(module, used, offered, staying)
     kept = [feature for feature in declared if feature.name in needed or feature.name not in _TRIMMABLE]
     for feature in declared:
         # One that is not needed itself may be all that declares one that is.
@@ -82,7 +83,7 @@ def _implied(capabilities: list[Feature], by_name: dict[str, Feature]) -> set[st
     return {feature.name for feature in found}
 
 
-def _needed_by_grammar(module: FlatModule, used: set[Feature], offered: set[str]) -> set[str]:
+def _needed_by_grammar(module: FlatModule, used: set[Feature], offered: set[str], staying: set[str]) -> set[str]:
     """Where any of several would do, all are kept, unless one that stays anyway is among them."""
     needed: set[str] = set()
     opcodes = features_of(OPCODE)
@@ -98,7 +99,7 @@ def _needed_by_grammar(module: FlatModule, used: set[Feature], offered: set[str]
         decided.update(plain)
     for feature in used - decided:
         choices = offered.intersection(feature.capabilities)
-        if choices <= _TRIMMABLE:
+        if not choices & staying:
             needed |= choices
     return needed
 

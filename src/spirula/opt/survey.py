@@ -13,13 +13,14 @@ from spirula.ir import generated_opcodes as op
 from spirula.ir.effects import EFFECTS, WRITES
 from spirula.ir.generated_enums import Decoration as Kind
 from spirula.ir.generated_enums import StorageClass
-from spirula.ir.nodes import MAX_NESTING, Construct, Exit, Function, Node, Region
+from spirula.ir.nodes import MAX_NESTING, Construct, Exit, Function, Node, Region, Type
 from spirula.opt import options
 from spirula.opt.aliases import ALL_MEMORIES, LOCAL, Aliases, is_plain_access
 from spirula.opt.cells import Cell
 
 # Inlining and unrolling stop before a function has more nodes than this.
 MAX_FUNCTION_SIZE: Final = 500_000
+_MAX_LITERAL: Final = 0xFFFFFFFF
 
 
 @final
@@ -215,9 +216,9 @@ class Survey:
             node.note = cell
 
     def can_enter(self, cell: Cell, index: int) -> bool:
-        if not 0 <= index < cell.type.count:
+        if not 0 <= index < min(cell.type.count, _MAX_LITERAL):
             return False
-        if self.abilities & options.WHOLE_ACCESS:
+        if self.abilities & (options.WHOLE_ACCESS | options.PROMOTE_STORED_ONCE):
             return True
         if cell.is_aggregate():
             cell.is_split = bool(self.abilities & options.SPLIT) and cell.type.count <= self.split_limit
@@ -283,6 +284,9 @@ class Survey:
         """Decide what is left open until every use has been seen."""
         if cell.in_memory:
             return
+        if self.abilities & (options.SPLIT | options.PROMOTE) == options.SPLIT and cell.is_aggregate():
+            # One that is only ever used whole is better left a value, unless splitting is all that was asked for.
+            cell.is_split |= cell.type.count > 0 and _leaf_count(cell.type, self.split_limit) <= self.split_limit
         if cell.is_split:
             if cell.is_used_whole:
                 for index in range(cell.type.count):
@@ -293,3 +297,15 @@ class Survey:
             cell.is_backed = True
         elif not self.abilities & options.PROMOTE:
             cell.in_memory = not (self.abilities & options.PROMOTE_STORED_ONCE and cell.store_count == 1)
+
+
+def _leaf_count(type: Type, most: int) -> int:
+    """How many variables splitting all the way would make, counted no further than just past `most`."""
+    if type.op == op.TypeArray and type.count:
+        return type.count * _leaf_count(type.element, most // type.count)
+    if type.op != op.TypeStruct:
+        return 1
+    count = 0
+    for member in type.args:
+        count += _leaf_count(member.type, most - count) if count <= most else 0
+    return max(count, 1)

@@ -12,6 +12,7 @@ from spirula.ir.module import Module
 from spirula.ir.nodes import Function, Node
 from spirula.opt.calls import forget, is_exported
 from spirula.opt.options import Options
+from spirula.spirv.writer import is_zero_vector
 
 # Debug descriptions that nothing refers to, but that a debugger starts from: the compilation unit, global variables,
 # macros, imports, sources, build identifiers and entry points.
@@ -56,7 +57,8 @@ def remove_unused_globals(module: Module, settings: Options) -> None:
             used.add(node)
             pending.append(node.type)
             is_weak = debug.is_description(node)
-            pending.extend([arg for arg in node.args if not (is_weak and arg.op == op.Variable)])
+            if not is_zero_vector(node):
+                pending.extend([arg for arg in node.args if not (is_weak and arg.op == op.Variable)])
             for decoration in node.decorations:
                 pending.extend(decoration.args)
     gone = {node for node in module.globals if node not in used}

@@ -93,7 +93,7 @@ class Writer:
         return root.mark
 
     def push_operands(self, node: Node, stack: list[Node]) -> None:
-        operands = [] if _is_zero_vector(node) else list(node.args)
+        operands = [] if is_zero_vector(node) else list(node.args)
         for decoration in node.decorations:
             operands.extend(decoration.args if isinstance(node, Type) else ())
         if node.type is not node and node.op != op.String and node.op != op.ExtInstImport:
@@ -120,7 +120,7 @@ class Writer:
             put(words, op.ConstantTrue if node.bits else op.ConstantFalse, [node.type.mark, node.mark])
         elif opcode == op.Constant:
             put(words, opcode, [node.type.mark, node.mark] + number_words(node.bits, node.type))
-        elif _is_zero_vector(node):
+        elif is_zero_vector(node):
             put(words, op.ConstantNull, [node.type.mark, node.mark])
         elif opcode == op.SamplerImageAddressingModeNV:
             self.encode(node, self.addressing)
@@ -216,5 +216,6 @@ class Writer:
             self.decorate(target, decoration)
 
 
-def _is_zero_vector(node: Node) -> bool:
+def is_zero_vector(node: Node) -> bool:
+    """Whether it is written as a null constant, which does not use its parts."""
     return node.op == op.ConstantComposite and node.bits == 0 and not node.decorations

@@ -19,7 +19,8 @@ _SETS: Final = ("SPV_AMD_shader_ballot", "SPV_AMD_gcn_shader", "SPV_AMD_shader_t
 
 
 def replace_amd_operations(module: Module) -> None:
-    if not any(name in module.extensions for name in _SETS):
+    imports = [node for node in module.globals if node.op == op.ExtInstImport and text_of(node.literals) in _SETS]
+    if not imports and not any(name in module.extensions for name in _SETS):
         return
     for node, editor in edit(module):
         if op.GroupIAddNonUniformAMD <= node.op <= op.GroupSMaxNonUniformAMD:
@@ -33,7 +34,7 @@ def replace_amd_operations(module: Module) -> None:
             rewrite = _REWRITES.get(signature.name) or partial(_trinary, signature.name)
             editor.replace(rewrite(editor, node))
     module.extensions = [name for name in module.extensions if name not in _SETS]
-    module.globals = [one for one in module.globals if one.op != op.ExtInstImport or text_of(one.literals) not in _SETS]
+    module.globals = [node for node in module.globals if node not in imports]
     # In a shader, only the ballot extension can have brought it.
     module.capabilities = [one for one in module.capabilities if one != Capability.Groups or not module.is_shader()]
 

@@ -87,8 +87,8 @@ def set_maximal_reconvergence(module: Module, action: str) -> None:
     extension, mode = "SPV_KHR_maximal_reconvergence", ExecutionMode.MaximallyReconvergesKHR
     module.modes = [one for one in module.modes if one.literals[0] != mode]
     module.extensions = [name for name in module.extensions if name != extension]
-    if action == "add":
-        module.require(Capability.Shader, extension)
+    if action == "add" and module.is_shader():
+        module.extensions.append(extension)
         functions = dict.fromkeys(entry.function for entry in module.entry_points)
         module.modes += [Node(op.ExecutionMode, module.void, [function], (mode,)) for function in functions]
 
