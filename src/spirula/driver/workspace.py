@@ -1,9 +1,9 @@
 """The interpreter's settings while a module is being compiled. Safe to enter from several threads."""
 
 import gc
-import sys
 from _thread import allocate_lock
 
+from spirula import recursion
 from spirula.ir.nodes import MAX_NESTING
 
 # Uncompiled, a walk takes up to this many frames for each level of nesting.
@@ -17,21 +17,20 @@ class _Workspace:
         self.lock = allocate_lock()
         self.users = 0
         self.was_collecting = False
-        self.recursion_limit = 0
 
     def __enter__(self) -> None:
         with self.lock:
             if not self.users:
-                self.was_collecting, self.recursion_limit = gc.isenabled(), sys.getrecursionlimit()
+                self.was_collecting = gc.isenabled()
                 gc.disable()
-                sys.setrecursionlimit(self.recursion_limit + _FRAMES)
+                recursion.extend(self, _FRAMES)
             self.users += 1
 
     def __exit__(self, *_: object) -> None:
         with self.lock:
             self.users -= 1
             if not self.users:
-                sys.setrecursionlimit(self.recursion_limit)
+                recursion.restore(self)
                 if self.was_collecting:
                     gc.enable()
 

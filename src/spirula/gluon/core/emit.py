@@ -23,6 +23,9 @@ _Node = TypeVar("_Node", bound=ast.AST)
 _LOAD, _STORE = ast.Load(), ast.Store()
 _MAX_FUSED = 30
 _MAX_BOUNDED = 200
+# Each could double the size of a string.
+_MAX_BOUNDED_CONCATS = 8
+_BOUNDED_GROUPS = ("ints.", "floats.", "bytes.", "chars.", "gpu.", "base.show_", "base.error")
 
 
 class _Function:
@@ -142,7 +145,7 @@ class Emitter:
             needed = list(dict.fromkeys(needed + captures(variable)))
             self._count_calls(variable, parameters + [self._name(free) for free in captures(variable)])
         captured = [self._name(free) for free in needed if not free.home and free not in self.unbuilt]
-        if function.size < _MAX_BOUNDED and all(map(_is_bounded, nodes.walk(function.body))):
+        if _is_bounded(function):
             self.statements.append(self._node(ast.Expr, self._constant(BOUNDED)))
         self._return(function.body)
         body: list[ast.stmt] = (
@@ -302,7 +305,14 @@ class Emitter:
         return self._node(ast.IfExp, test, then, otherwise)
 
 
-def _is_bounded(expr: Expr) -> bool:
-    if isinstance(expr, Primitive):
-        return expr.name in templates.TEMPLATES and expr.name != "concat"
-    return not isinstance(expr, Call)
+def _is_bounded(function: Lambda) -> bool:
+    """Whether a call takes so few steps that it needs no watching."""
+    if function.size >= _MAX_BOUNDED:
+        return False
+    parts = list(nodes.walk(function.body))
+    names = [part.name for part in parts if isinstance(part, Primitive)]
+    return (
+        not any(isinstance(part, Call) for part in parts)
+        and all(name in templates.TEMPLATES or name.startswith(_BOUNDED_GROUPS) for name in names)
+        and names.count("concat") <= _MAX_BOUNDED_CONCATS
+    )

@@ -7,7 +7,8 @@ import dataclasses
 import enum
 import operator
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from spirula.errors import Error
@@ -21,14 +22,16 @@ from spirula.gluon.runtime.calls import BOUNDED, NONE, UNIT, curry, uncurried
 from spirula.gluon.runtime.machine import Machine
 
 _DTYPES = {types.INT: "int64", types.FLOAT: "float64", types.BYTE: "uint8", types.BOOL: "bool"}
+# The most parts that a type may have for its values to cross unwatched.
+_SMALL_TYPE = 64
 
 
-# For the usual arities: from the function, its result's converter and its arguments', a call with no loop in it.
-_QUICK_CALLS: dict[int, Callable[..., Converter]] = {
-    1: lambda function, out, a: lambda given: out(function(a(given[0]))),
-    2: lambda function, out, a, b: lambda given: out(function(a(given[0]), b(given[1]))),
-    3: lambda function, out, a, b, c: lambda given: out(function(a(given[0]), b(given[1]), c(given[2]))),
-}
+@cache
+def _quick_call(arity: int) -> Any:
+    """From a function, its result's converter and its arguments', makes a call that has no loop in it."""
+    converters = ", ".join(f"c{at}" for at in range(arity))
+    arguments = ", ".join(f"c{at}(given[{at}])" for at in range(arity))
+    return eval(f"lambda function, out, {converters}: lambda given: out(function({arguments}))")
 
 
 class Border:
@@ -168,27 +171,39 @@ class Border:
         if is_tuple and not names:
             return (lambda _: None), to_unit
 
+        tag, labels = ("", *names), fields.keys()
+
         def outward(value: Any) -> Any:
-            items = [
-                (name, fields[name][0](item) if name in fields else getattr(item, "value", item))
-                for name, item in zip(value[0][1:], value[1:], strict=True)
-                if name in fields or isinstance(item, Foreign)
-            ]
-            return tuple([item for _, item in items]) if is_tuple else Record(items)
+            record = Record()
+            for at, name in enumerate(value[0]):
+                if name in fields:
+                    record[name] = fields[name][0](value[at])
+                elif at and isinstance(value[at], Foreign):
+                    record[name] = value[at].value
+            return tuple(record.values()) if is_tuple else record
 
         def inward(value: Any) -> Any:
-            given = _fields_of(value, type)
-            unknown = [name for name in given if name not in fields]
-            if len(given) - len(unknown) < len(names) or (unknown and is_closed):
-                lacking = [name for name in names if name not in given]
-                raise mismatch(value, type, f"`{lacking[0]}` is missing" if lacking else f"`{unknown[0]}` is unknown")
-            items = []
+            given = value if value.__class__ is dict else _fields_of(value, type)
+            items: list[Any] = [tag]
+            unknown = () if given.keys() == labels else check_names(value, given)
             for name in names:
                 try:
                     items.append(fields[name][1](given[name]))
                 except MarshalError as error:
                     raise MarshalError(f"in the field `{name}`: {error.message}") from None
-            return (("", *names, *map(str, unknown)), *items, *[Foreign(given[name]) for name in unknown])
+            for name in unknown:
+                items[0] += (str(name),)
+                items.append(Foreign(given[name]))
+            return tuple(items)
+
+        def check_names(value: Any, given: Mapping[str, Any]) -> list[str]:
+            """The fields that only an open row has room for."""
+            unknown = [name for name in given if name not in fields]
+            if lacking := [name for name in names if name not in given]:
+                raise mismatch(value, type, f"`{lacking[0]}` is missing")
+            if is_closed:
+                raise mismatch(value, type, f"`{unknown[0]}` is unknown")
+            return unknown
 
         return outward, inward
 
@@ -233,7 +248,6 @@ class Border:
         takes_unit = count == 1 and types.layout(arrows[0].argument) == ()
         guard = self.machine.guard
         direct: Any = None if performed else uncurried(function, count)
-        quick = _QUICK_CALLS.get(count) if direct else None
 
         def apply(arguments: tuple[Any, ...]) -> Any:
             value = function
@@ -255,13 +269,26 @@ class Border:
                 raise MarshalError(f"a function of type {type} cannot take {len(arguments)} arguments")
             return guard.run(apply, arguments or (None,))
 
-        convert_and_call = quick(direct, output, *inputs) if quick else apply
-        # No limit can be reached by a few operations on numbers.
-        is_flat = all(
-            types.resolve(part) in SCALARS or part is types.BOOL for part in (*[one.argument for one in arrows], result)
+        convert_and_call = _quick_call(count)(direct, output, *inputs) if direct else apply
+        # No limit can be reached by a few operations on small values.
+        is_instant = (
+            direct and direct.__doc__ == BOUNDED and self._are_small([*[one.argument for one in arrows], result])
         )
-        is_instant = bool(quick) and is_flat and direct.__doc__ == BOUNDED
         return call
+
+    def _are_small(self, pending: list[Type]) -> bool:
+        """Whether the types' values have a few parts, whose crossing runs no code of the host."""
+        for count, type in enumerate(pending):
+            shape = types.structure(type)
+            if count > _SMALL_TYPE or types.spine(type)[0] in self.classes:
+                return False
+            if isinstance(shape, Row) and shape.sort == "variant":
+                pending += [arrow.argument for field in shape.fields.values() for arrow in types.signature(field)[0]]
+            elif isinstance(shape, Row):
+                pending += shape.fields.values()
+            elif shape not in SCALARS and not isinstance(shape, types.Variable):
+                return False
+        return True
 
     def function(self, function: Any, type: Type, arity: int | None = None) -> Any:
         """A Python function as a Gluon one. It is called with `arity` arguments, or all that the type has."""

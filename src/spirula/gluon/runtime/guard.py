@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import os
 from _thread import RLock, allocate_lock, get_ident, start_new_thread
-from sys import getrecursionlimit, setrecursionlimit
 from time import monotonic, sleep
 
 from spirula.gluon.errors import Interrupted, LimitError, OutOfMemory, OutOfTime, RunError, StackOverflow
 from spirula.gluon.runtime.calls import MARK, TAIL_FRAMES
+from spirula.recursion import extend, restore
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,10 +28,6 @@ _IDLE_POLLS = 100
 _REPEAT_SECONDS = 0.5
 _TRACE_FRAMES = 20
 
-# The recursion limit is the whole process's: the first run raises it, and the last puts it back.
-_running: set[object] = set()
-_limit_lock = allocate_lock()
-_host_limit = 1000
 _process = object()
 
 
@@ -62,7 +58,6 @@ class Guard:
         self._thread = 0
         # Counts the runs, so that what the watchdog finds about one is never held against the next.
         self._serial = 0
-        self._started = 0.0
         self._turn = RLock()
         self._firing = allocate_lock()
         # The `_process` in which the watchdog runs, if it does.
@@ -70,21 +65,13 @@ class Guard:
 
     def run(self, function: Callable[[Any], Any], argument: Any) -> Any:
         """Every call from Python comes through here, so the way in is written out in one piece."""
-        global _host_limit
         with self._turn:
             if self._thread:
                 return self._run_nested(function, argument)
             try:
                 self._serial += 1
                 self.reason = None
-                with _limit_lock:
-                    limit = getrecursionlimit()
-                    if not _running:
-                        _host_limit = limit
-                    _running.add(self)
-                    if (wanted := _host_limit + TAIL_FRAMES + self.stack_limit) > limit:
-                        setrecursionlimit(wanted)
-                self._started = monotonic()
+                extend(self, TAIL_FRAMES + self.stack_limit)
                 self._thread = get_ident()
                 if (self.time_limit or self.memory_limit) and self._watched is not _process:
                     self._start_watching()
@@ -132,10 +119,7 @@ class Guard:
             with self._firing:
                 _raise_in(get_ident(), None)
             self.flag[0], self.crossings, self.in_host = 0, 0, False
-        with _limit_lock:
-            if len(_running) == 1 and self in _running:
-                setrecursionlimit(_host_limit)
-            _running.discard(self)
+        restore(self)
 
     def interrupt(self) -> None:
         reason = Interrupted("the program was interrupted")
@@ -152,13 +136,13 @@ class Guard:
     def _watch(self) -> None:
         """Stays a while after a run, since starting a thread costs a hundred small calls."""
         serial = baseline = idle = 0
-        fired = -_REPEAT_SECONDS
+        started, fired = 0.0, -_REPEAT_SECONDS
         while idle < _IDLE_POLLS or self._thread:
             idle = 0 if self._thread or serial != self._serial else idle + 1
             if serial != self._serial:
-                serial, fired = self._serial, -_REPEAT_SECONDS
+                serial, started, fired = self._serial, monotonic(), -_REPEAT_SECONDS
                 baseline = _resident_bytes() if self.memory_limit else 0
-            seconds = monotonic() - self._started
+            seconds = monotonic() - started
             reason = (self.reason or self._exceeded(seconds, baseline)) if self._thread else None
             with self._firing:
                 if reason is not None and serial == self._serial and self._thread:
