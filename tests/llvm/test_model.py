@@ -171,3 +171,10 @@ def test_show(tmp_path):
     assert "0 -> 1;" in spirula_command("show", path, "--call-graph").stdout
     missing = spirula_command("show", path, "--cfg", "maybe")
     assert missing.returncode == 1 and "no function 'maybe' is defined" in missing.stderr
+
+
+def test_numbers_that_old_text_leaves_out_stay_out():
+    text = "define i32 @f(i32) {\n  br label %2\n\n; <label>:2:\n  ret i32 %0\n}\n"
+    assert str(llvm.parse(text)) == text
+    numbered = text.replace("(i32)", "(i32 %0)").replace("; <label>:", "")
+    assert str(llvm.parse(numbered)) == numbered

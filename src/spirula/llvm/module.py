@@ -106,6 +106,8 @@ class Module:
         self.named_metadata: dict[str, list[MetadataNode]] = {}
         # The lines of a ThinLTO summary, as text.
         self.summary: list[str] = []
+        # Whether definitions of parameters and blocks show their numbers, which LLVM 8 and 9 cannot read.
+        self.shows_numbers = True
 
     def type_of(self, typed: Typed) -> Type:
         return typed.get_type(self.types)

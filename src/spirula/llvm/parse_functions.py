@@ -116,7 +116,7 @@ class FunctionParser(ValueParser):
         self.locals = self.scope
         waiting: list[Instruction] = []
         while not function.blocks or (self.kind != token.CLOSE_BRACE and self.text != "uselistorder"):
-            function.blocks.append(self._define_block(waiting))
+            function.blocks.append(self._define_block(waiting, not function.blocks))
         while self.accept_word("uselistorder"):
             self.typed_value()
             self.skip_use_order()
@@ -137,13 +137,14 @@ class FunctionParser(ValueParser):
         self.expect(token.OPEN_BRACE)
         self.metadata_list(token.CLOSE_BRACE)
 
-    def _define_block(self, waiting: list[Instruction]) -> Block:
+    def _define_block(self, waiting: list[Instruction], is_entry: bool) -> Block:
         block = self._block_named("%" + self.text[:-1] if self.kind == token.LABEL else f"%{self.next_number}")
         if self.awaited_blocks.pop(block, -1) < 0:
             raise self.error(f"the label %{block.name} is defined twice")
         if isinstance(block.name, int):
             self.next_number = block.name + 1
-        self.accept(token.LABEL)
+        if not self.accept(token.LABEL) and not is_entry:
+            self.module.shows_numbers = False
         while True:
             self.saw_forward = False
             records = self._debug_records() if self.kind == token.HASH else ()

@@ -326,6 +326,8 @@ class ModuleParser(FunctionParser):
                 break
             parameters.append(Parameter(self.type(), None, self.parameter_attributes()))
             position = self.start
+            if has_body and self.kind != token.LOCAL:
+                self.module.shows_numbers = False
             self.define(parameters[-1], self.take() if self.kind == token.LOCAL else "", position)
         function = Function(name_of(text), parameters, returns, variadic)
         function.calling_convention, function.return_attributes = convention, return_attributes

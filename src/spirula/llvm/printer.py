@@ -346,8 +346,11 @@ class ModulePrinter(InstructionPrinter):
         spelled = self.value(target) if is_bare else self.typed(target)
         return ", ".join([head, spelled, *self.placement(symbol), *self.attachments(symbol.metadata)])
 
+    def is_shown(self, defined: Value) -> bool:
+        return self.module.shows_numbers or not self.name(defined)[1:].isdecimal()
+
     def parameter(self, parameter: Parameter, has_body: bool) -> str:
-        is_named = has_body or isinstance(parameter.name, str)
+        is_named = self.is_shown(parameter) if has_body else isinstance(parameter.name, str)
         return words(parameter.type, *parameter.attributes, is_named and self.name(parameter))
 
     def function(self, function: Function) -> list[str]:
@@ -372,7 +375,7 @@ class ModulePrinter(InstructionPrinter):
         lines = [words("define", head, *self.attachments(function.metadata), "{")]
         for block in function.blocks:
             if block is not function.blocks[0]:
-                lines.append(f"\n{self.name(block)[1:]}:")
+                lines.append(f"\n{'' if self.is_shown(block) else '; <label>:'}{self.name(block)[1:]}:")
             elif not self.name(block)[1:].isdecimal():
                 lines.append(f"{self.name(block)[1:]}:")
             for instruction in block.instructions:
