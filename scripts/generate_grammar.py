@@ -8,6 +8,8 @@ import keyword
 import sys
 from pathlib import Path
 
+from grammar_additions import extend
+
 OUTPUT = Path(__file__).resolve().parent.parent / "src/spirula/ir"
 HEADER = (
     '"""{}\n\nMade by scripts/generate_grammar.py from the Khronos Group\'s SPIR-V grammars (MIT licence).\n"""\n\n'
@@ -142,6 +144,7 @@ def main(folder):
         return json.loads((Path(folder) / f"{name}.grammar.json").read_text(encoding="utf-8"))
 
     core = load("spirv.core")
+    extend(core)
     extended = {name: load(f"extinst.{file}") for name, file in EXTENDED_SETS.items()}
     (OUTPUT / "generated_grammar.py").write_text(grammar_source(core, extended), encoding="utf-8")
     (OUTPUT / "generated_opcodes.py").write_text(opcode_source(core, extended), encoding="utf-8")

@@ -101,6 +101,25 @@ def test_every_float_survives_a_round_trip(type):
     assert assemble(disassemble(data)) == data
 
 
+@pytest.mark.parametrize("type", ["6 Float6E2M3EXT", "6 Float6E3M2EXT", "4 Float4E2M1EXT", "8 MXInt8EXT"])
+def test_every_microscaling_constant_survives_a_round_trip(type):
+    constants = "".join(f"%c{bits} = OpConstant %type !{bits}\n" for bits in range(1 << int(type[0])))
+    data = assemble(f"%type = OpTypeFloat {type}\n{constants}")
+    assert assemble(disassemble(data)) == data
+
+
+def test_instructions_later_than_the_released_grammar():
+    text = """OpCapability CooperativeMatrixDecodeVectorNV OpDecorate %1 IntrinsicSAMSUNG 2
+        OpExecutionModeId %1 OpacityMicromapIdKHR %2 %3 = OpBitcastExtractEXT %1 %2 %2
+        %4 = OpImageGatherQCOM %1 %2 %2 %2 %2 Lod %2 %5 = OpCooperativeMatrixGetCoordinateEXT %1 %2 %2
+        %6 = OpPredicatedLoadINTEL %1 %2 %2 %2 Aligned 2 OpPredicatedStoreINTEL %1 %2 %2
+        %7 = OpCooperativeMatrixLoadTensorNV %1 %2 %2 %2 None DecodeVectorFunc %2
+        %8 = OpCooperativeMatrixConvertNV %1 %2 OpLoopMerge %1 %2 MultipleWaitQueuesQCOM 2"""
+    data = assemble(text, 0x10600)
+    assert data == peer("spirv-as", text.encode())
+    assert disassemble(data) == peer("spirv-dis", data).decode()
+
+
 @pytest.mark.parametrize(
     "text",
     [

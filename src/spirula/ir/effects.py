@@ -42,13 +42,13 @@ _BY_NAME: Final = {
         GlslInterpolateAtCentroid GlslInterpolateAtSample GlslInterpolateAtOffset QPtrBufferDynamicLength""",
     READS: """Load ImageRead ImageSparseRead ColorAttachmentReadEXT DepthAttachmentReadEXT StencilAttachmentReadEXT
         IsHelperInvocationEXT ClVloadn ClVloadHalf ClVloadHalfn ClVloadaHalfn QPtrLoad""",
-    CONVERGENT: """CooperativeMatrixMulAddKHR CooperativeMatrixMulAddNV CooperativeMatrixConvertNV
+    CONVERGENT: """CooperativeMatrixMulAddKHR CooperativeMatrixMulAddNV CooperativeMatrixConvertUseEXT
         CooperativeMatrixTransposeNV CompositeConstructCoopMatQCOM CompositeExtractCoopMatQCOM SubgroupBallotKHR
         SubgroupFirstInvocationKHR SubgroupAllKHR SubgroupAnyKHR SubgroupAllEqualKHR SubgroupReadInvocationKHR
         GroupNonUniformRotateKHR""",
     READS | CONVERGENT: "CooperativeMatrixLoadKHR CooperativeMatrixLoadNV",
     WRITES: "Store QPtrStore QPtrFill",
-    ANYTHING: """ImageWrite CooperativeMatrixReduceNV CompositeConstructContinuedINTEL GlslModf GlslFrexp ClFract
+    ANYTHING: """ImageWrite CooperativeMatrixReduceEXT CompositeConstructContinuedINTEL GlslModf GlslFrexp ClFract
         ClFrexp ClLgammaR ClModf ClRemquo ClSincos ClVstoren ClVstoreHalf ClVstoreHalfR ClVstoreHalfn ClVstoreHalfnR
         ClVstoreaHalfn ClVstoreaHalfnR ClPrintf ClPrefetch""",
 }

@@ -65,6 +65,7 @@ class LoopControl:
     NoFusionALTERA: Final = 8388608
     LoopCountALTERA: Final = 16777216
     MaxReinvocationDelayALTERA: Final = 33554432
+    MultipleWaitQueuesQCOM: Final = 268435456
 
 
 class FunctionControl:
@@ -123,7 +124,7 @@ class RayFlags:
     CullNoOpaqueKHR: Final = 128
     SkipTrianglesKHR: Final = 256
     SkipAABBsKHR: Final = 512
-    ForceOpacityMicromap2StateEXT: Final = 1024
+    ForceOpacityMicromap2StateKHR: Final = 1024
 
 
 class FragmentShadingRate:
@@ -154,6 +155,8 @@ class SourceLanguage:
     Slang: Final = 11
     Zig: Final = 12
     Rust: Final = 13
+    Pred: Final = 14
+    ApilaJai: Final = 15
 
 
 class ExecutionModel:
@@ -289,6 +292,7 @@ class ExecutionMode:
     MaximumRegistersINTEL: Final = 6461
     MaximumRegistersIdINTEL: Final = 6462
     NamedMaximumRegistersINTEL: Final = 6463
+    OpacityMicromapIdKHR: Final = 6031
 
 
 class StorageClass:
@@ -483,6 +487,7 @@ class LinkageType:
     Export: Final = 0
     Import: Final = 1
     LinkOnceODR: Final = 2
+    WeakAMD: Final = 3
 
 
 class AccessQualifier:
@@ -661,6 +666,8 @@ class Decoration:
     ConditionalINTEL: Final = 6247
     CacheControlLoadINTEL: Final = 6442
     CacheControlStoreINTEL: Final = 6443
+    CooperativeMatrixTransposeEXT: Final = 5440
+    IntrinsicSAMSUNG: Final = 7040
 
 
 class BuiltIn:
@@ -997,7 +1004,7 @@ class Capability:
     FragmentShaderPixelInterlockEXT: Final = 5378
     DemoteToHelperInvocation: Final = 5379
     DisplacementMicromapNV: Final = 5380
-    RayTracingOpacityMicromapEXT: Final = 5381
+    RayTracingOpacityMicromapKHR: Final = 5381
     ShaderInvocationReorderNV: Final = 5383
     ShaderInvocationReorderEXT: Final = 5388
     BindlessTextureNV: Final = 5390
@@ -1011,9 +1018,9 @@ class Capability:
     PushConstantBanksNV: Final = 5423
     LongVectorEXT: Final = 5425
     Shader64BitIndexingEXT: Final = 5426
-    CooperativeMatrixReductionsNV: Final = 5430
+    CooperativeMatrixReductionsEXT: Final = 5430
     CooperativeMatrixConversionsNV: Final = 5431
-    CooperativeMatrixPerElementOperationsNV: Final = 5432
+    CooperativeMatrixPerElementOperationsEXT: Final = 5432
     CooperativeMatrixTensorAddressingNV: Final = 5433
     CooperativeMatrixBlockLoadsNV: Final = 5434
     CooperativeVectorTrainingNV: Final = 5435
@@ -1079,7 +1086,7 @@ class Capability:
     AtomicFloat16AddEXT: Final = 6095
     DebugInfoModuleINTEL: Final = 6114
     BFloat16ConversionINTEL: Final = 6115
-    SplitBarrierINTEL: Final = 6141
+    SplitBarrierEXT: Final = 6141
     ArithmeticFenceEXT: Final = 6144
     FPGAClusterAttributesV2ALTERA: Final = 6150
     FPGAKernelAttributesv2INTEL: Final = 6161
@@ -1108,6 +1115,22 @@ class Capability:
     DotProductFloat16AccFloat16VALVE: Final = 6913
     DotProductBFloat16AccVALVE: Final = 6914
     DotProductFloat8AccFloat32VALVE: Final = 6915
+    Float6EXT: Final = 4228
+    Float4EXT: Final = 4229
+    Float8UnsignedE8M0EXT: Final = 4230
+    MXInt8EXT: Final = 4231
+    BitcastExtractEXT: Final = 4232
+    MultipleWaitQueuesQCOM: Final = 4539
+    ImageGatherLinearQCOM: Final = 4543
+    ImageGatherExtendedModesQCOM: Final = 4544
+    WeakLinkageAMD: Final = 5181
+    CooperativeMatrixConversionsEXT: Final = 5429
+    CooperativeMatrixGetCoordinateEXT: Final = 5438
+    CooperativeMatrixDecodeVectorNV: Final = 5447
+    RayTracingOpacityMicromapExecutionModeKHR: Final = 6032
+    PredicatedIOINTEL: Final = 6257
+    RoundedDivideSqrtINTEL: Final = 6265
+    IntrinsicSAMSUNG: Final = 7041
 
 
 class RayQueryIntersection:
@@ -1170,6 +1193,7 @@ class TensorAddressingOperands:
     None_: Final = 0
     TensorView: Final = 1
     DecodeFunc: Final = 2
+    DecodeVectorFunc: Final = 4
 
 
 class InitializationModeQualifier:
@@ -1218,6 +1242,11 @@ class FPEncoding:
     BFloat16KHR: Final = 0
     Float8E4M3EXT: Final = 4214
     Float8E5M2EXT: Final = 4215
+    Float6E2M3EXT: Final = 4223
+    Float6E3M2EXT: Final = 4224
+    Float4E2M1EXT: Final = 4225
+    Float8UnsignedE8M0EXT: Final = 4226
+    MXInt8EXT: Final = 4227
 
 
 class CooperativeVectorMatrixLayout:

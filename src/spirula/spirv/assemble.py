@@ -12,7 +12,6 @@ from spirula.ir.grammar import Operand
 from spirula.ir.strings import words_of
 from spirula.spirv import binary, flat, numbers
 from spirula.spirv.flat import Instruction
-from spirula.spirv.renamed import newest_name
 from spirula.spirv.requirements import NEVER_CORE, OPCODE, features_of
 
 # Registered for the SPIR-V Tools assembler. Ours writes the same, so that its output can replace that one's.
@@ -47,7 +46,7 @@ def assemble(text: str, version: int | None = None, preserve_numeric_ids: bool =
 
 
 def _spellings(name: str, aliases: str) -> list[str]:
-    return [name, newest_name(name), *aliases.split()]
+    return [name, *aliases.split()]
 
 
 @cache

@@ -14,7 +14,6 @@ from spirula.spirv.block_nesting import arrange
 from spirula.spirv.flat import Field, FlatModule, Instruction
 from spirula.spirv.friendly_names import friendly_names
 from spirula.spirv.generated_generators import GENERATORS
-from spirula.spirv.renamed import newest_name
 
 _OPCODE_COLUMN = 15
 _COMMENT_COLUMN = 50
@@ -106,7 +105,7 @@ class _Disassembler:
         style = self.style
         operands = self.operands(instruction)
         if instruction.is_known:
-            name = newest_name(f"Op{grammar.name_of(instruction.op)}")
+            name = f"Op{grammar.name_of(instruction.op)}"
         else:
             name = f"OpUnknown({instruction.op}, {instruction.size()})"
         start = self.margin
@@ -159,7 +158,7 @@ class _Disassembler:
         if form == grammar.ID:
             return self.paint(_YELLOW, self.id(words[0]))
         if form in (grammar.VALUE, grammar.MASK):
-            return newest_name(enumerant_text(kind, words[0]))
+            return enumerant_text(kind, words[0])
         if form == grammar.STRING:
             text = instruction.text(field.start).replace("\\", "\\\\").replace('"', '\\"')
             return f'"{self.paint(_GREEN, text)}"'

@@ -21,6 +21,9 @@ _EXPONENT_BITS = {
     (16, FPEncoding.BFloat16KHR): 8,
     (8, FPEncoding.Float8E4M3EXT): 4,
     (8, FPEncoding.Float8E5M2EXT): 5,
+    (6, FPEncoding.Float6E2M3EXT): 2,
+    (6, FPEncoding.Float6E3M2EXT): 3,
+    (4, FPEncoding.Float4E2M1EXT): 2,
 }
 
 
@@ -33,9 +36,8 @@ class _FloatFormat:
         self.fraction_bits = self.width - 1 - exponent_bits
         self.bias = (1 << exponent_bits - 1) - 1
         self.sign = 1 << self.width - 1
-        # E4M3 has no infinity, and uses its top exponent for numbers.
-        self.has_infinity = exponent_bits != 4
-        self.overflow = self.sign - (1 << self.fraction_bits if self.has_infinity else 1)
+        # E4M3 has no infinity, and uses its top exponent for numbers. Those narrower still have no NaN either.
+        self.overflow = self.sign - (1 << self.fraction_bits if exponent_bits > 4 else exponent_bits == 4)
 
     def truncate(self, significand: int, exponent: int) -> int:
         """The bits of significand * 2**exponent, rounded toward zero. Past the top exponent it overflows."""
@@ -127,6 +129,8 @@ def number_text(words: list[int], type: Instruction) -> str:
         return "0x" + data[::-1].hex()
     if type.op == op.TypeInt:
         return str(int.from_bytes(data, "little", signed=type.operands[1] != 0))
+    if tuple(type.operands) not in _EXPONENT_BITS:
+        return " ".join(f"!{word}" for word in words)
     format = _FloatFormat(type)
     bits = int.from_bytes(data, "little")
     magnitude = bits & format.sign - 1

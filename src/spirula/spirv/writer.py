@@ -125,6 +125,9 @@ class Writer:
         elif opcode == op.SamplerImageAddressingModeNV:
             self.encode(node, self.addressing)
         else:
+            if isinstance(node, Type) and node.is_forward and node not in self.expected:
+                # Without this, spirv-val holds the pointer to the rules for 8- and 16-bit numbers in its pointee.
+                put(words, op.TypeForwardPointer, [node.mark, node.literals[0]])
             section = self.strings if opcode == op.String else self.imports if opcode == op.ExtInstImport else words
             self.encode(node, section)
         self.annotate(node)
