@@ -1,15 +1,17 @@
 """Fields, types, layouts, editing and analyses."""
 
 import copy
+import gc
 import math
 import random
 import re
 import struct
+import sys
 
 import pytest
 
 from spirula import llvm
-from spirula.llvm import analyses, floats
+from spirula.llvm import analyses, floats, reader
 from tests.llvm.oracle import run
 from tests.support import spirula_command
 
@@ -178,3 +180,18 @@ def test_numbers_that_old_text_leaves_out_stay_out():
     assert str(llvm.parse(text)) == text
     numbered = text.replace("(i32)", "(i32 %0)").replace("; <label>:", "")
     assert str(llvm.parse(numbered)) == numbered
+
+
+def test_large_modules_that_are_dropped_get_collected(monkeypatch):
+    monkeypatch.setattr(reader, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(reader, "_collect_at", 0)
+    monkeypatch.setattr(reader, "_SPARE_BLOCKS", -sys.getallocatedblocks() + 20_000)
+    text = "".join(f"define void @f{number}() {{\n  call void @f{number}()\n  ret void\n}}\n" for number in range(500))
+    gc.collect()
+    before = sys.getallocatedblocks()
+    kept = llvm.parse(text)
+    each = sys.getallocatedblocks() - before
+    for _ in range(40):
+        llvm.parse(text)
+    assert sys.getallocatedblocks() - before < 10 * each and len(kept.functions) == 500
+    assert gc.isenabled() and not gc.get_freeze_count()

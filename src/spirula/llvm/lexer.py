@@ -35,12 +35,7 @@ CLOSE_BRACE: Final = 125
 MAX_DIGITS: Final = 20_000
 
 
-def _is_name_character(code: int) -> bool:
-    if code >= 97:
-        return code <= 122
-    if code >= 65:
-        return code <= 90 or code == 95 or code == 92
-    return 48 <= code <= 57 or code == 46 or code == 45 or code == 36 or code == 43
+_IN_NAME: Final = bytes([code < 128 and (chr(code).isalnum() or chr(code) in "_\\.-$+") for code in range(256)])
 
 
 class Lexer:
@@ -74,7 +69,7 @@ class Lexer:
         start = self.start = position
         position += 1
         kind = code
-        if _is_name_character(code) and code != COMDAT:
+        if _IN_NAME[code] and code != COMDAT:
             kind = WORD if code >= 65 or code == 46 else NUMBER
         elif code > LOCAL and code != GLOBAL and code != CARET:
             self.kind = code
@@ -93,7 +88,7 @@ class Lexer:
         elif data[position] == STRING and kind >= HASH:
             position = self._find('"', position, "name") + 1
         else:
-            while _is_name_character(data[position]):
+            while _IN_NAME[data[position]]:
                 position += 1
         if data[position] == LABEL:
             kind = LABEL
@@ -176,19 +171,19 @@ class Lexer:
             raise self.expected(what)
         return self.take()
 
+    def digits(self, start: int) -> int:
+        """The short decimal number from here to the token's end, or else -1."""
+        value = 0 if 0 < self.end - start < 18 else -1
+        while start < self.end and value >= 0:
+            digit = self.data[start] - 48
+            value = value * 10 + digit if 0 <= digit <= 9 else -1
+            start += 1
+        return value
+
     def integer(self) -> int:
-        value = 0
-        length = self.end - self.start
-        if self.kind == NUMBER and length < 18:
-            for position in range(self.start, self.end):
-                digit = self.data[position] - 48
-                if not 0 <= digit <= 9:
-                    break
-                value = value * 10 + digit
-            else:
-                self.advance()
-                return value
-        value = self._unusual_integer(self.text)
+        value = self.digits(self.start)
+        if value < 0:
+            value = self._unusual_integer(self.text)
         self.advance()
         return value
 

@@ -87,6 +87,8 @@ class ModuleParser(FunctionParser):
             self._declare_intrinsics()
         for key, position in self.undefined.items():
             raise self.error_at(position, f"{key} is not defined")
+        for number, position in self.undefined_nodes.items():
+            raise self.error_at(position, f"!{number} is not defined")
         for owner, key in self.group_users:
             # As in LLVM, a group that is never defined is empty.
             owner.attributes += self.groups.get(key, ())
@@ -188,9 +190,10 @@ class ModuleParser(FunctionParser):
 
     def _metadata_definition(self) -> None:
         if self.at_node_number():
-            start, key = self.start, self.text
+            start, number = self.start, self.digits(self.start + 1)
             node = self.numbered_node()
-            self._settle(key, start)
+            if self.undefined_nodes.pop(number, -1) < 0:
+                raise self.error_at(start, f"!{number} is defined twice")
             self.expect(token.EQUALS)
             self.node_body(node)
             return

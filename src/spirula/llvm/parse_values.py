@@ -57,7 +57,9 @@ class ValueParser(TypeParser):
     def __init__(self, data: bytes, opaque_pointers: bool | None) -> None:
         super().__init__(data, opaque_pointers)
         self.references: dict[str, GlobalReference] = {}
-        self.nodes: dict[str, MetadataNode] = {}
+        self.nodes: dict[int, MetadataNode] = {}
+        # Where each node that has no definition yet was first used.
+        self.undefined_nodes: dict[int, int] = {}
         self.symbols: dict[str, Symbol] = {}
         self.field_names: dict[str, str] = {}
         # The values of the function being read; None outside one.
@@ -306,10 +308,13 @@ class ValueParser(TypeParser):
         return self.kind == token.BANG and 48 <= self.data[self.start + 1] <= 57
 
     def numbered_node(self) -> MetadataNode:
-        node = self.nodes.get(self.text)
+        number = self.digits(self.start + 1)
+        node = self.nodes.get(number)
         if node is None:
-            node = self.nodes[self.text] = MetadataNode()
-            self.undefined[self.text] = self.start
+            if number < 0:
+                raise self.expected("the number of a node")
+            node = self.nodes[number] = MetadataNode()
+            self.undefined_nodes[number] = self.start
         self.advance()
         return node
 
