@@ -6,6 +6,7 @@ from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Decoration, MemoryModel, StorageClass
 from spirula.spirv import flat
 
+LINKAGE = Decoration.LinkageAttributes
 CHAINS = (op.AccessChain, op.InBoundsAccessChain)
 CONSTANTS = (op.ConstantTrue, op.ConstantFalse, op.Constant, op.ConstantComposite, op.ConstantNull)
 SPECIALIZABLE = (op.SpecConstantTrue, op.SpecConstantFalse, op.SpecConstant)
@@ -20,6 +21,7 @@ class Listing:
         self.lines = self.module.instructions
         self.defined = {line.result: line for line in self.lines if line.result}
         self.decorated = {line.operands[0] for line in self.having(op.Decorate)}
+        self.linked = {one.operands[0] for one in self.having(op.Decorate) if one.operands[1] == LINKAGE}
         self.users = {}
         for line in self.lines:
             for index in line.ids if line.op not in DESCRIBING else ():
@@ -56,7 +58,9 @@ def having(*opcodes):
 
 
 def unused(*opcodes):
-    return lambda listing: [line for line in listing.having(*opcodes) if not listing.uses(line)]
+    return lambda listing: [
+        line for line in listing.having(*opcodes) if not listing.uses(line) and line.result not in listing.linked
+    ]
 
 
 def repeated(lines, listing):

@@ -12,7 +12,7 @@ from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Capability, StorageClass
 from spirula.ir.generated_enums import Decoration as Kind
-from spirula.ir.nodes import Decoration, Function, Node
+from spirula.ir.nodes import Decoration, Function, Node, Region
 from spirula.opt import options
 from spirula.opt.aliases import (
     CONSTANT,
@@ -28,9 +28,8 @@ from spirula.opt.aliases import (
 from spirula.opt.builder import Builder, is_visible, without_sign_change
 from spirula.opt.cells import Cell, Trail
 
-# How many stores a load looks back past, which keeps it constant time. Locals that stay in memory bring far more.
+# How many stores a load looks back past, which keeps it constant time.
 _MAX_STORES_PASSED: Final = 32
-_MAX_STORES_PASSED_UNPROMOTED: Final = 1024
 _MAX_UNSEEN_STORES: Final = 8
 
 
@@ -50,9 +49,10 @@ class Access:
         for memory in self.memories:
             memory.value = self.unknown_state()
         self.loads: dict[int, Node] = {}
-        self.most_passed = _MAX_STORES_PASSED if builder.abilities & options.PROMOTE else _MAX_STORES_PASSED_UNPROMOTED
         # The latest stores that nothing can have seen yet. Control flow clears the list.
         self.unseen: list[Node] = []
+        # What each cell that keeps its variable was last given, and where. Control flow clears this too.
+        self.stored: dict[Cell, tuple[Node, Region]] = {}
         # With 64-bit indexing, an index's signedness decides how it is extended.
         self.has_wide_indices = Capability.Shader64BitIndexingEXT in self.module.capabilities
 
@@ -103,6 +103,9 @@ class Access:
         if value is not None:
             return value
         if cell.variable is not None:
+            stored = self.stored.get(cell)
+            if stored is not None and stored[1] is self.builder.region:
+                return stored[0]
             return self.load(cell.variable, (), ())
         if cell.is_view and cell.parent is not None:
             return self.builder.extract(self.read(cell.parent), cell.index)
@@ -115,6 +118,8 @@ class Access:
         builder = self.builder
         if cell.variable is not None:
             self.store(cell.variable, value, ())
+            if cell.is_backed and builder.abilities & options.FORWARD_LOCAL:
+                self.stored[cell] = (value, builder.region)
         elif cell.is_view and cell.parent is not None:
             whole = self.read(cell.parent)
             self.write(cell.parent, builder.make(op.CompositeInsert, whole.type, [value, whole], (cell.index,), ()))
@@ -183,7 +188,7 @@ class Access:
             if known is not None and known.args[0] is pointer and known.note is state and is_visible(known):
                 if known.decorations == decorations:
                     return known
-            if state.op != op.Store or passed == self.most_passed:
+            if state.op != op.Store or passed == _MAX_STORES_PASSED:
                 break
             if state.args[0] is pointer and is_visible(state.args[1]) and state.args[1].type is type:
                 return state.args[1]

@@ -23,13 +23,7 @@ def remove_dead_code(function: Function, aliases: Aliases, harmless: set[Node], 
     """
     marker = Marker(aliases, harmless)
     marker.unread.update(own_variables)
-    regions = function.gather_exits()
-    for variable in function.variables:
-        variable.mark = 0
-    for parameter in function.body.parameters:
-        parameter.mark = _LIVE
-    for region in regions:
-        marker.reset(region)
+    regions = marker.begin(function)
     for region in regions:
         marker.find_roots(region)
     if not marker.has_effects:
@@ -45,6 +39,20 @@ def remove_dead_code(function: Function, aliases: Aliases, harmless: set[Node], 
     release_regions(dead)
 
 
+def remove_unused_parameters(function: Function, aliases: Aliases) -> None:
+    """Drops only the phis that no operation needs."""
+    marker = Marker(aliases, set())
+    regions = marker.begin(function)
+    for region in regions:
+        for node in region.nodes:
+            marker.keep(node)
+        if region.exit.target is None:
+            marker.pending.append(region.exit)
+    marker.propagate()
+    for region in regions:
+        _prune(region)
+
+
 @final
 class Marker:
     """A parameter that is not yet live has its label in `note`, and its place there, negated, in `mark`."""
@@ -58,6 +66,16 @@ class Marker:
         # The stores to each local variable, which matter only if something else uses it.
         self.stores: dict[Node, list[Node]] = {}
         self.unread: set[Node] = set()
+
+    def begin(self, function: Function) -> list[Region]:
+        regions = function.gather_exits()
+        for variable in function.variables:
+            variable.mark = 0
+        for parameter in function.body.parameters:
+            parameter.mark = _LIVE
+        for region in regions:
+            self.reset(region)
+        return regions
 
     def reset(self, region: Region) -> None:
         for node in region.nodes:

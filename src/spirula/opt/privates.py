@@ -7,7 +7,7 @@ from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Decoration as Kind
 from spirula.ir.generated_enums import StorageClass
 from spirula.ir.module import Module
-from spirula.ir.nodes import Function, Node, Region, Type
+from spirula.ir.nodes import Construct, Function, Node, Region, Type
 from spirula.opt.aliases import is_chain
 from spirula.opt.calls import CallGraph, forget, is_exported
 
@@ -92,16 +92,29 @@ def _running_once(module: Module, graph: CallGraph) -> set[Node]:
     once: set[Node] = {entry.function for entry in module.entry_points if entry.function not in graph.call_counts}
     for function in reversed(graph.order):
         if function in once and graph.callees[function]:
-            for node in function.nodes():
-                if node.op == op.FunctionCall and graph.call_counts[node.args[0]] == 1:
-                    if node.args[0] not in graph.kept and not _is_in_loop(node.region):
-                        once.add(node.args[0])
+            for callee, (places, runs) in _calls_in(function.body).items():
+                if runs == 1 and places == graph.call_counts[callee] and callee not in graph.kept:
+                    once.add(callee)
     return once
 
 
-def _is_in_loop(region: Region | None) -> bool:
-    while region is not None and region.owner is not None:
-        if region.owner.op == op.Loop:
-            return True
-        region = region.parent()
-    return False
+def _calls_in(region: Region) -> dict[Node, tuple[int, int]]:
+    """For each callee, how many calls there are, and how many of them one pass may run: more than one in a loop."""
+    found: dict[Node, tuple[int, int]] = {}
+    for node in region.nodes:
+        if node.op == op.FunctionCall:
+            _add_calls(found, {node.args[0]: (1, 1)}, False)
+        elif isinstance(node, Construct):
+            inside: dict[Node, tuple[int, int]] = {}
+            for inner in node.regions:
+                _add_calls(inside, _calls_in(inner), node.op == op.If)
+            if node.op == op.Loop:
+                inside = {callee: (places, 2) for callee, (places, _) in inside.items()}
+            _add_calls(found, inside, False)
+    return found
+
+
+def _add_calls(found: dict[Node, tuple[int, int]], more: dict[Node, tuple[int, int]], is_alternative: bool) -> None:
+    for callee, (places, runs) in more.items():
+        old_places, old_runs = found.get(callee, (0, 0))
+        found[callee] = (old_places + places, max(old_runs, runs) if is_alternative else old_runs + runs)

@@ -7,6 +7,7 @@ from typing import Final
 from spirula.ir.module import Module
 from spirula.opt import options
 from spirula.opt.calls import CallGraph, remove_dead_functions
+from spirula.opt.dead_code import remove_unused_parameters
 from spirula.opt.engine import ALL_CALLS, OPAQUE_CALLS, SHRINKING_CALLS, Engine
 from spirula.opt.local_copies import simplify_copies
 from spirula.opt.members import remove_dead_members
@@ -58,6 +59,13 @@ def sweep_with(module: Module, settings: Options, abilities: int) -> None:
     engine = Engine(module, settings)
     for function in module.functions:
         engine.sweep(function, abilities)
+
+
+def promote_locals(module: Module, settings: Options) -> None:
+    engine = Engine(module, settings)
+    for function in module.functions:
+        engine.sweep(function, options.PROMOTE)
+        remove_unused_parameters(function, engine.aliases)
 
 
 def propagate_constants(module: Module, settings: Options) -> None:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from spirula.ir import generated_opcodes as op
 from spirula.ir.evaluate import Value, constant_of, evaluate, is_exact, value_of
 from spirula.ir.module import Module
 from spirula.ir.nodes import Node, Type
+
+_DIVISIONS: Final = (op.UDiv, op.SDiv, op.UMod, op.SRem, op.SMod)
 
 
 def become(node: Node, constant: Node) -> None:
@@ -70,4 +74,7 @@ def _value(module: Module, node: Node, args: list[Node]) -> Node | None:
             return None
         operands.append(operand)
     value = evaluate(opcode, node.type, [arg.type for arg in args], operands, literals) if is_exact(opcode) else None
-    return None if value is None else constant_of(module, node.type, value)
+    if value is None:
+        # A quotient by zero is undefined, so any constant will do.
+        return module.null(node.type) if opcode in _DIVISIONS else None
+    return constant_of(module, node.type, value)

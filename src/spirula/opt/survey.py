@@ -74,7 +74,7 @@ class Survey:
 
     def run(self, function: Function) -> Summary:
         self.body = self.region = function.body
-        wanted = options.PROMOTE | options.PROMOTE_STORED_ONCE | options.SPLIT | options.WHOLE_ACCESS
+        wanted = options.MEMORY | options.PROMOTE_STORED_ONCE | options.WHOLE_ACCESS
         for pointer in function.variables + function.body.parameters:
             pointer.note, pointer.mark = None, 0
             type = pointer.type
@@ -293,7 +293,7 @@ class Survey:
                     cell.part(index)
             for part in cell.parts.values():
                 self.settle(part)
-        elif self.abilities & options.WHOLE_ACCESS:
+        elif self.abilities & options.WHOLE_ACCESS or self.abilities & options.MEMORY == options.FORWARD_LOCAL:
             cell.is_backed = True
         elif not self.abilities & options.PROMOTE:
             cell.in_memory = not (self.abilities & options.PROMOTE_STORED_ONCE and cell.store_count == 1)

@@ -85,6 +85,7 @@ class Sweep:
                 self.locate(node.location)
             if isinstance(node, Construct):
                 self.access.unseen.clear()
+                self.access.stored.clear()
                 if not self.copy_construct(node):
                     return False
             elif node.op == op.FunctionCall and node.note is not None:
