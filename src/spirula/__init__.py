@@ -9,18 +9,20 @@ from spirula.errors import Error
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spirula.driver.batch import optimize_files
+    from spirula.driver.build import build
     from spirula.driver.kernel import kernel
     from spirula.driver.modules import Specializer, dump, link, load
     from spirula.driver.optimize import optimize
     from spirula.opt.names import Passes
 
-__all__ = ["Error", "Passes", "Specializer", "dump", "kernel", "link", "load", "optimize", "optimize_files"]
+__all__ = ["Error", "Passes", "Specializer", "build", "dump", "kernel", "link", "load", "optimize", "optimize_files"]
 __version__ = "0.1.0"
 
 _SUBPACKAGES = ("gluon", "ir", "llvm", "qptr")
 _HOMES = {
     "Passes": "spirula.opt.names",
     "Specializer": "spirula.driver.modules",
+    "build": "spirula.driver.build",
     "dump": "spirula.driver.modules",
     "kernel": "spirula.driver.kernel",
     "link": "spirula.driver.modules",

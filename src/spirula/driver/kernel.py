@@ -19,8 +19,8 @@ from spirula.run.devices import runner_for
 from spirula.run.plan import Array, Launch, ModuleSource, Plan, Runner, module_from
 from spirula.spirv.reflect import find_entry, reflect
 
-# For each suffix of a file that is not SPIR-V, the module whose `kernel_source(path, entry)` gives its Source.
-FRONT_ENDS: dict[str, str] = {}
+# For each suffix of a file that is not SPIR-V, the module whose `load_kernel(path, entry, flags)` gives its Kernel.
+FRONT_ENDS = dict.fromkeys((".cl", ".c", ".rs", ".ll", ".bc"), "spirula.driver.source_kernel")
 
 MAX_PREPARED = 64
 FITTED_GROUP_SIZE = 256
@@ -38,12 +38,15 @@ class Source:
     has_exact_size: bool = False
 
 
-def kernel(path: str | os.PathLike[str] | bytes, entry: str | None = None) -> Kernel:
-    """Load a kernel from a file, or from the bytes of a SPIR-V module."""
+def kernel(path: str | os.PathLike[str] | bytes, entry: str | None = None, flags: Iterable[str] = ()) -> Kernel:
+    """Load a kernel from a file, or from the bytes of a SPIR-V module. `flags` are those of `spirula build`."""
     name = None if isinstance(path, bytes) else os.fspath(path)
     try:
         if name is not None and (front_end := FRONT_ENDS.get(os.path.splitext(name)[1])):
-            return Kernel(import_module(front_end).kernel_source(name, entry), name)
+            loaded: Kernel = import_module(front_end).load_kernel(name, entry, list(flags))
+            return loaded
+        if flags:
+            raise Error("SPIR-V takes no compiler flags")
         data = path if isinstance(path, bytes) else files.read_bytes(path)
         return Kernel(Source(spirv_bytes(data, name), entry), name)
     except Error as error:

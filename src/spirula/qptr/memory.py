@@ -135,12 +135,12 @@ class Cursor:
         view, pieces = self._pieces(access)
         value = value.resized(8) if value.width == 1 else value
         values = [value] if len(pieces) == 1 else split_bits(value, pieces[0].type.width)
-        for piece, part in zip(pieces, values, strict=True):
+        for piece, bits in zip(pieces, values, strict=True):
             pointer = self._word_pointer(view, piece)
-            if part.width == pointer.type.element.width:
-                self._store(pointer, part.viewed_as(pointer.type.element))
+            if bits.width == pointer.type.element.width:
+                self._store(pointer, bits.viewed_as(pointer.type.element))
             else:
-                self._patch(pointer, piece, part)
+                self._patch(pointer, piece, bits)
 
     def update(self, access: Access, atomic: Node) -> list[Term]:
         """An atomic operation on memory that no other invocation sees, where Vulkan allows none."""

@@ -92,6 +92,17 @@ class Pointers:
     def place_of(self, pointer: Node) -> Place:
         return self.places.get(pointer) or Place(NOWHERE)
 
+    def lost_addresses(self) -> list[Node]:
+        """The numbers that are followed as pointers, though they are the address of no object."""
+        pending = [node.args[index] for node, found in self.accesses.items() for index, _ in found]
+        pending = [pointer for pointer in pending if self.place_of(pointer).objects == NOWHERE]
+        numbers: list[Node] = []
+        while pending:
+            pointer = pending.pop()
+            if pointer.op in DERIVING or pointer.op == op.QPtrFromAddress:
+                (pending if pointer.op in DERIVING else numbers).append(pointer.args[0])
+        return numbers
+
     def _link(self, value: Node, user: Node) -> None:
         if not is_pointer(value):
             if self._follows_numbers and value.region is not None:

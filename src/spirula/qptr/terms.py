@@ -30,6 +30,8 @@ class Emitter:
         self.location: Location | None = None
         # Whether a device may fuse and regroup the float operations that are made now.
         self.may_contract = False
+        # Whether the functions that are made now may be the device's own, which are less accurate.
+        self.may_approximate = False
         self.word = module.integer()
         self.pointer = module.type(op.TypeQPtr, [])
 

@@ -1,0 +1,86 @@
+"""`spirula.build`: a source file to Vulkan SPIR-V."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from spirula import files
+from spirula.driver.compilers import compile_to_llvm
+from spirula.driver.workspace import WORKSPACE
+from spirula.errors import Error, InternalError
+
+if TYPE_CHECKING:
+    from spirula.llvm.lower.context import Settings
+    from spirula.llvm.lower.kernels import Signature
+
+Report = Callable[[str], None]
+_LLVM_SUFFIXES = (".ll", ".bc")
+
+
+def build(
+    path: str | os.PathLike[str], entry: str | None = None, flags: Iterable[str] = (), report: Report | None = None
+) -> bytes:
+    """Compile the kernel `entry`, or every kernel. `flags` go to clang or rustc, whose warnings go to `report`."""
+    name = os.fspath(path)
+    builder = BUILDERS.get(os.path.splitext(name)[1])
+    try:
+        if builder is None:
+            raise Error(f"the name of a source file ends in one of {' '.join(BUILDERS)}")
+        return builder(name, entry, list(flags), report)
+    except Error as error:
+        raise error.in_file(name) from None
+
+
+def _build_through_llvm(path: str, entry: str | None, flags: list[str], report: Report | None) -> bytes:
+    return compile_kernels(path, entry, flags, report)[0]
+
+
+# For each suffix, the function that takes the path, the entry, the flags and the report, and gives SPIR-V.
+BUILDERS: dict[str, Callable[[str, str | None, list[str], Report | None], bytes]] = {
+    **dict.fromkeys((".cl", ".c", ".rs", *_LLVM_SUFFIXES), _build_through_llvm),
+}
+
+
+def compile_kernels(
+    path: str, entry: str | None, flags: list[str], report: Report | None = None, is_run_here: bool = False
+) -> tuple[bytes, list[Signature]]:
+    """A kernel that `is_run_here` reports its traps. Debug information costs time, so others get it only if needed."""
+    from spirula.llvm.lower.context import Settings
+
+    settings = Settings(keeps_lines=is_run_here or "-g" in flags, is_run_here=is_run_here)
+    if path.endswith(_LLVM_SUFFIXES):
+        if unused := [flag for flag in flags if flag != "-g"]:
+            raise Error(f"LLVM IR is compiled already, so {unused[0]} does not apply to it")
+        data = files.read_bytes(path)
+        return from_llvm(data, entry, settings._replace(text=data.decode("utf-8", "replace") * path.endswith(".ll")))
+    data, warnings = compile_to_llvm(path, flags, settings.keeps_lines)
+    if warnings and report:
+        report(warnings)
+    try:
+        return from_llvm(data, entry, settings._replace(can_describe=not settings.keeps_lines))
+    except Error:
+        if settings.keeps_lines:
+            raise
+    return from_llvm(compile_to_llvm(path, flags, True)[0], entry, settings)
+
+
+def from_llvm(data: bytes, entry: str | None, settings: Settings) -> tuple[bytes, list[Signature]]:
+    from spirula.ir.check import check_module
+    from spirula.llvm.lower.kernels import lower_kernels
+    from spirula.llvm.reader import parse
+    from spirula.spirv.lift import lift
+
+    advice = "if LLVM's verifier accepts the input, this is a bug"
+    with WORKSPACE:
+        source = parse(data)
+        try:
+            module, signatures = lower_kernels(source, entry, settings)
+        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise InternalError(f"internal fault: {error!r}; {advice}") from error
+        try:
+            check_module(module)
+        except Error as error:
+            raise InternalError(f"internal fault: the result is ill-formed: {error}; {advice}") from None
+        return lift(module), signatures

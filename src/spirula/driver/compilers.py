@@ -1,0 +1,116 @@
+"""Running the user's clang or rustc, which turn a source file into LLVM text."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+
+from spirula import cache, files
+from spirula.errors import Error
+
+INCLUDE = os.path.join(os.path.dirname(__file__), "include")
+# Casts between pointers are what the pointer analysis is for, so clang must not assume that there are none.
+_CLANG = "--target=spir64 -O2 -S -emit-llvm -fno-strict-aliasing -fno-discard-value-names -fno-vectorize"
+_CLANG += " -fno-slp-vectorize -fno-color-diagnostics"
+_LANGUAGES = {
+    ".cl": "-x cl -cl-std=CL2.0 -cl-kernel-arg-info",
+    ".c": "-x c -nostdlibinc -fno-math-errno -ffp-contract=off -fforce-enable-int128",
+}
+_RUSTC = "--crate-type=lib -C opt-level=2 -C panic=abort -C debug-assertions=off --color=never"
+_RUSTC_TO_TEXT = "--crate-name=kernel --emit=llvm-ir=- -C no-vectorize-loops -C no-vectorize-slp -C codegen-units=1"
+
+
+def compile_to_llvm(path: str, flags: list[str], is_described: bool) -> tuple[bytes, str]:
+    """The text, and the compiler's warnings. `is_described` asks for debug information."""
+    # The compilers' own messages for a file that cannot be read are less clear.
+    files.read_bytes(path)
+    suffix, operand = os.path.splitext(path)[1], os.path.join(".", path) if path.startswith("-") else path
+    if suffix == ".rs":
+        return _compile_rust(operand, flags, is_described)
+    command = [find_clang(), *_CLANG.split(), *_LANGUAGES[suffix].split(), *flags, "-idirafter", INCLUDE]
+    return _run([*command, *(["-g"] if is_described else []), "-o", "-", operand])
+
+
+def find_clang() -> str:
+    """`SPIRULA_CLANG`, or else `clang`, or else the newest `clang-NN` on the path."""
+    found = os.environ.get("SPIRULA_CLANG") or _find("clang")
+    if found:
+        return found
+    names = [name for folder in os.get_exec_path() for name in _listing(folder) if re.fullmatch(r"clang-\d+", name)]
+    if not names:
+        raise Error("compiling C and OpenCL C needs clang; install it, or set SPIRULA_CLANG to its path")
+    return max(names, key=lambda name: int(name[6:]))
+
+
+def _listing(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder or ".")
+    except OSError:
+        return []
+
+
+def _find(name: str) -> str | None:
+    from shutil import which
+
+    return which(name)
+
+
+def _compile_rust(path: str, flags: list[str], is_described: bool) -> tuple[bytes, str]:
+    from tempfile import TemporaryDirectory
+
+    rustc = os.environ.get("RUSTC") or _find("rustc")
+    if rustc is None:
+        raise Error("compiling Rust needs rustc; install it, or set RUSTC to its path")
+    own = [word for flag in flags for word in _for_rustc(flag)]
+    own += [] if any(flag.startswith("--edition") for flag in flags) else ["--edition=2021"]
+    with TemporaryDirectory() as folder:
+        command = [rustc, *_RUSTC.split(), *_RUSTC_TO_TEXT.split(), "--out-dir", folder, *own, path]
+        command += ["--extern", f"spirula={_rust_module(rustc, folder)}", *(["-g"] if is_described else [])]
+        text, warnings = _run(command)
+        if b"@barrier(" in text:
+            # Rust cannot say that a call must stay out of branches, and LLVM would copy a barrier into them.
+            text, warnings = _run([*command, "-C", "llvm-args=-force-attribute=convergent"])
+    return text, warnings
+
+
+def _for_rustc(flag: str) -> list[str]:
+    if flag.startswith("-D"):
+        name, equals, value = flag[2:].partition("=")
+        return ["--cfg", f'{name}="{value}"' if equals else name]
+    if flag.startswith("-I"):
+        return ["-L", flag[2:]]
+    return [] if flag == "-g" else ["-C", f"opt-level={flag[2:]}"] if re.fullmatch("-O[0-3sz]", flag) else [flag]
+
+
+def _rust_module(rustc: str, folder: str) -> str:
+    """Put the compiled `spirula` crate in the folder."""
+    source, target = os.path.join(INCLUDE, "spirula.rs"), os.path.join(folder, "libspirula.rlib")
+    name = cache.key(_run([rustc, "-vV"])[0], source, files.read_bytes(source), _RUSTC)
+    library = cache.load("rust", name)
+    if library is None:
+        _run([rustc, *_RUSTC.split(), "--edition=2021", "-o", target, source])
+        cache.store("rust", name, files.read_bytes(target))
+    else:
+        files.write_bytes(target, library)
+    return target
+
+
+def _run(command: list[str]) -> tuple[bytes, str]:
+    try:
+        child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError as error:
+        raise Error(f"cannot run {command[0]}: {error.strerror}") from None
+    messages = child.stderr.decode("utf-8", "replace").rstrip()
+    if child.returncode == 0:
+        return child.stdout, messages
+    # The first error's place, as clang and then as rustc writes it. The rest of what they say follows as it is.
+    for pattern in (
+        r"^(?P<path>.+?):(?P<line>\d+):(?P<column>\d+): (?:fatal )?error: (?P<cause>.*)",
+        r"^error(?:\[\w+\])?: (?P<cause>.*)\n *--> (?P<path>.+):(?P<line>\d+):(?P<column>\d+)$",
+    ):
+        if first := re.search(pattern, messages, re.MULTILINE):
+            raise Error(
+                first["cause"] + messages[first.end() :], first["path"], int(first["line"]), int(first["column"])
+            )
+    raise Error(f"{os.path.basename(command[0])} failed: {messages or f'exit status {child.returncode}'}")

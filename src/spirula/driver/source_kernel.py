@@ -1,0 +1,112 @@
+"""A kernel from OpenCL C, C, Rust or LLVM IR, which takes its arguments in the order of the source."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from spirula.driver.build import compile_kernels
+from spirula.driver.kernel import Kernel, Source
+from spirula.errors import Error
+from spirula.ir.module import Module
+from spirula.llvm.lower.arguments import BUFFER, LOCAL_ARRAY, VALUE, Argument
+from spirula.llvm.lower.kernels import Signature
+from spirula.run.arguments import Parameter, array_of, pack
+from spirula.spirv.layout import Layouts
+
+_WORD = Layouts().of(Module().integer())
+_OPTIONS = ("size", "group", "device", "groups", "subgroup", "bindings", "push", "constants")
+
+
+def load_kernel(path: str, entry: str | None, flags: list[str]) -> Kernel:
+    data, signatures = compile_kernels(path, entry, flags, is_run_here=True)
+    return SourceKernel(data, signatures[0], path)
+
+
+def _parameter(argument: Argument) -> Parameter:
+    name, scalar = argument.declaration.name, argument.declaration.scalar
+    if argument.kind == BUFFER:
+        return Parameter((name,), "binding", argument.number, None, frozenset([scalar] if scalar else []))
+    return Parameter(
+        (name,), "constant" if argument.kind == LOCAL_ARRAY else "push", argument.number, argument.layout or _WORD
+    )
+
+
+class SourceKernel(Kernel):
+    """It passes on what the caller gives, and adds the lengths of slices, the dimensions and its own buffers."""
+
+    def __init__(self, data: bytes, signature: Signature, path: str) -> None:
+        self.signature = signature
+        self._own = [_parameter(argument) for argument in signature.arguments]
+        self._names = [one.declaration.name for one in signature.arguments if not one.declaration.is_length]
+        passed = [one for one in self._own if one.place != "push" or signature.value_binding is None]
+        if signature.value_binding is not None:
+            passed.append(Parameter((), "binding", signature.value_binding))
+        if signature.dimensions_id is not None:
+            passed.append(Parameter((), "constant", signature.dimensions_id, _WORD))
+        if signature.traps:
+            passed.append(Parameter((), "binding", signature.trap_binding))
+        self._is_plain = passed == self._own and len(self._names) == len(passed)
+        self._is_plain &= all(argument.kind != LOCAL_ARRAY for argument in signature.arguments)
+        super().__init__(Source(data, signature.name, passed, has_exact_size=True), path)
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> None:
+        if self._is_plain and len(arguments) == len(self._names):
+            return super().__call__(*arguments, **named)
+        options = {name: named.pop(name) for name in _OPTIONS if name in named}
+        try:
+            passed = self._passed(self._in_order(arguments, named))
+        except Error as error:
+            raise error.in_file(self.path or "") from None
+        if self.signature.dimensions_id is not None:
+            passed.append(np.size(options.get("size") or options.get("groups") or 1))
+        if not self.signature.traps:
+            return super().__call__(*passed, **options)
+        code = np.zeros(1, np.uint32)
+        try:
+            super().__call__(*passed, code, **options)
+        finally:
+            # Whatever else went wrong, such as a barrier that was left waiting, came of the trap.
+            if code[0]:
+                trap = self.signature.traps[code[0] - 1]
+                raise Error(trap.message, trap.path or self.path, trap.line, trap.column, trap.place)
+
+    def _in_order(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
+        rest = self._names[len(arguments) :]
+        listing = f"'{self.signature.name}' takes {len(self._names)} arguments ({', '.join(self._names)})"
+        for name in named.keys() - set(rest):
+            raise Error(f"'{name}' is given twice" if name in self._names else f"{listing}, and none is '{name}'")
+        if len(arguments) + len(named) != len(self._names):
+            raise Error(f"{listing}, not {len(arguments) + len(named)}")
+        return [*arguments, *[named[name] for name in rest]]
+
+    def _passed(self, given: list[Any]) -> list[Any]:
+        passed: list[Any] = []
+        block = None if self.signature.value_binding is None else bytearray(self.signature.value_bytes + 15 & -16)
+        arguments, remaining = self.signature.arguments, iter(given)
+        for index, (argument, parameter) in enumerate(zip(arguments, self._own, strict=True)):
+            if argument.declaration.is_length:
+                size = array_of(self._own[index - 1], passed[-1], False).nbytes
+                value = size // (arguments[index - 1].declaration.size or 1)
+            else:
+                value = next(remaining)
+            if argument.kind == LOCAL_ARRAY:
+                passed.append(_length_of_local(parameter, argument, value))
+            elif argument.kind == VALUE and block is not None and argument.layout:
+                pack(argument.layout, value, block, argument.number, parameter, None)
+            else:
+                passed.append(value)
+        return passed if block is None else [*passed, block]
+
+
+def _length_of_local(parameter: Parameter, argument: Argument, value: Any) -> int:
+    try:
+        is_array = isinstance(value, np.ndarray) and value.ndim > 0
+        length = -(-value.nbytes // argument.declaration.size) if is_array else operator.index(value)
+    except TypeError:
+        length = 0
+    if length < 1:
+        raise Error(f"{parameter} is local memory, so it takes a number of elements, or an array of the size wanted")
+    return int(length)

@@ -1,0 +1,115 @@
+"""What the kernels of a module, and all the code of one kernel, share while they are lowered."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from spirula import llvm
+from spirula.errors import Error
+from spirula.ir import generated_opcodes as op
+from spirula.ir.generated_enums import BuiltIn, Capability, Decoration, StorageClass
+from spirula.ir.module import Module
+from spirula.ir.nodes import Exit, Function, Node
+from spirula.llvm.lower.blocks import BlockEmitter
+from spirula.llvm.lower.shapes import Shapes
+from spirula.llvm.lower.variables import Variables
+from spirula.qptr import operations as q
+from spirula.qptr.attributes import Handles, global_variable
+from spirula.qptr.terms import Term
+
+Size = tuple[int, int, int]
+
+
+class Settings(NamedTuple):
+    # Whether nodes say which line they came from.
+    keeps_lines: bool = False
+    # Whether one kernel is wanted, in which a trap leaves its number in a further buffer before the invocation ends.
+    is_run_here: bool = False
+    # Whether the caller can compile the source again with debug information, and would after an error.
+    can_describe: bool = False
+    # The LLVM text, if that is what the user wrote: errors name its lines where there is no debug information.
+    text: str = ""
+
+
+class Shared:
+    """The specialization constants have clspv's ids."""
+
+    def __init__(self, source: llvm.Module, settings: Settings, has_fixed_groups: bool) -> None:
+        self.source, self.settings = source, settings
+        self.module = Module()
+        self.module.require(Capability.Shader)
+        self._inputs: dict[int, Node] = {}
+        self.next_constant = 3 if has_fixed_groups else 0
+        self.group: list[Node] = []
+        self.dimensions: Node | None = None
+        if not has_fixed_groups:
+            self.group = [self.specialization(f"group_{axis}", 1) for axis in "xyz"]
+            size = Node(op.SpecConstantComposite, self.module.vector(self.module.integer(), 3), list(self.group))
+            size.decorate(Decoration.BuiltIn, (BuiltIn.WorkgroupSize,))
+            self.module.globals.append(size)
+
+    def specialization(self, name: str, default: int) -> Node:
+        constant = Node(op.SpecConstant, self.module.integer(), [], (default,))
+        constant.name = name
+        constant.decorate(Decoration.SpecId, (self.next_constant,))
+        self.next_constant += 1
+        self.module.globals.append(constant)
+        return constant
+
+    def input(self, built_in: int) -> Node:
+        if built_in not in self._inputs:
+            word = self.module.integer()
+            type = self.module.vector(word, 3) if built_in <= BuiltIn.GlobalInvocationId else word
+            self._inputs[built_in] = self.module.add_variable(self.module.pointer(StorageClass.Input, type))
+            self._inputs[built_in].decorate(Decoration.BuiltIn, (built_in,))
+        return self._inputs[built_in]
+
+
+class Context:
+    def __init__(self, shared: Shared, fixed_group: Size | None) -> None:
+        module = self.module = shared.module
+        self.shared = shared
+        self.function = Function(module.void)
+        self.emitter = BlockEmitter(module)
+        self.shapes = Shapes(self.emitter, shared.source.data_layout)
+        self.variables = Variables(self.emitter, self.shapes)
+        sizes = shared.group or [module.uint(size) for size in fixed_group or ()]
+        self.group = [Term(self.emitter, size) for size in sizes]
+        # The objects that arguments point at, and how many bindings they and the values take.
+        self.buffers: list[Term] = []
+        self.local_arrays: list[Term] = []
+        self.bindings = 0
+        self.has_barrier = False
+        # Whether invocations may read what others wrote to buffers.
+        self.needs_coherence = False
+        # What each trap stands for. Its code is its place here, plus one.
+        self.traps: list[Error] = []
+        self._status: Term | None = None
+        self.instruction_count = 0
+        self.large_locals: dict[llvm.Alloca, Term] = {}
+
+    def input(self, built_in: int) -> Term:
+        variable = self.shared.input(built_in)
+        return self.emitter.emit(op.Load, variable.type.element, [variable])
+
+    def bind(self, variable: Node, name: str) -> Term:
+        variable.name = name
+        variable.decorate(Decoration.DescriptorSet, (0,))
+        variable.decorate(Decoration.Binding, (self.bindings,))
+        self.bindings += 1
+        return Term(self.emitter, variable)
+
+    def add_buffer(self, name: str) -> Term:
+        return self.bind(global_variable(self.module, StorageClass.StorageBuffer, Handles(True)), name)
+
+    def finish(self) -> None:
+        """End the invocation. What is emitted next is never reached."""
+        self.emitter.block.terminator = Exit(op.Return, self.module.void, [])
+        self.emitter.enter(self.emitter.add_block())
+
+    def trap(self, report: Error) -> None:
+        if self.shared.settings.is_run_here:
+            self.traps.append(report)
+            self._status = self._status or self.add_buffer("trap_code")
+            q.store(self._status, self.emitter.uint(len(self.traps)), 4)
+        self.finish()
