@@ -18,7 +18,7 @@ from scripts import generate_passes_page
 from tests.support import ROOT, need_tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PEERS = ("clang", "glslang", "make", "rustc", "spirv-val")
+PEERS = ("glslang", "make", "rustc", "spirv-val")
 
 
 def tokens(page):
@@ -45,8 +45,8 @@ def test_the_examples_run(page, tmp_path):
     for peer in PEERS:
         if re.search(rf"\b{peer} ", source):
             need_tool(peer)
-    if re.search(r"\.(cl|c)\b", source):
-        need_tool("clang")
+    if re.search(r"\.(cl|c|cpp)\b|\bclang", source):
+        need_tool("clang" if shutil.which("clang") else "clang-22")
     if re.search(r"\.rs\b", source):
         need_tool("rustc")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

@@ -31,3 +31,17 @@ def damaged(data, seed):
             instruction[at] = choose.choice([near, near, other[-1], choose.randrange(words[3]), 0, 0xFFFFFFFF])
     words[5:] = [word for instruction in instructions for word in instruction]
     return struct.pack(f"<{len(words)}I", *words)
+
+
+ODD_WORDS = ["!1", '"', "=", "%", "-", "0x", "1e999", "4294967296", "\\", ";", "\0", "é", "|", "9" * 5000, "Op", ""]
+
+
+def damaged_words(words, seed):
+    """Assembly or a command line, as a list of its words."""
+    choose, words = random.Random(seed), list(words)
+    for _ in range(choose.choice([1, 1, 2, 4])):
+        place = choose.randrange(len(words))
+        word, other = words[place], choose.choice([choose.choice(words), choose.choice(ODD_WORDS)])
+        cut = choose.randint(0, len(word))
+        words[place : place + 1] = choose.choice([[other], [other, word], [word[:cut]], [word[:cut] + other]])
+    return words
