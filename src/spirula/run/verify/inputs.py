@@ -55,6 +55,10 @@ class Draws:
         self.literals = literals
         self.common = 1 << self.below(9) if self.below(4) else self.below(12) + 1
 
+    def derived(self, key: int) -> Draws:
+        """A stream of the same styles, which is the same for the same key."""
+        return Draws(hash((self.state, key)), self.integer_style, self.float_style, self.literals)
+
     def below(self, limit: int) -> int:
         """Up to 2^24."""
         self.state = self.state * 48271 % _STATE_MASK

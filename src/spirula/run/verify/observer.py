@@ -97,9 +97,10 @@ def _scalar_types(type: Type, value: Value, found: list[Type]) -> None:
 class Observer(World):
     """Unless `is_strict`, it goes on after a fault, and keeps the first. `jitter` seeds changes of rounding."""
 
-    def __init__(self, seed: int, is_strict: bool, jitter: int = 0) -> None:
+    def __init__(self, draws: Draws, is_strict: bool, jitter: int = 0) -> None:
         super().__init__()
-        self.seed = seed
+        # Made-up results have the styles of these draws.
+        self.draws = draws
         self.is_strict = is_strict
         self.first_fault: Fault | None = None
         self.watches_accesses = is_strict
@@ -167,15 +168,14 @@ class Observer(World):
         if effects & WRITES and (step.opcode != op.ExtInst or step.type.op == op.TypeVoid):
             self.note(invocation, step)
             self._opaque_effects[invocation.local] = count + 1
-            draws = Draws(hash((self.seed, invocation.local, count)), SMALL, ORDINARY, _NO_LITERALS)
+            draws = self.draws.derived(hash((invocation.local, count)))
             self._clobber(invocation, step, draws)
         else:
             bits = self._effect(invocation, step).bits
             if UNDEFINED in bits:
                 return filled(step.type, UNDEFINED)
             state = count if effects & READS and step.opcode != op.ExtInst else 0
-            key = (self.seed, step.opcode, step.node.literals, state, tuple(bits))
-            draws = Draws(hash(key), SMALL, ORDINARY, _NO_LITERALS)
+            draws = self.draws.derived(hash((step.opcode, step.node.literals, state, tuple(bits))))
         if step.type.is_pointer() and step.type.storage != StorageClass.PhysicalStorageBuffer:
             return self.texels << OFFSET_BITS | draws.below(1 << 13) << DESCRIPTOR_BITS
         return draws.value(step.type)

@@ -86,7 +86,7 @@ class Subject:
 
     def run(self, trial: Trial, limit: int, is_strict: bool = False, jitter: int = 0) -> Outcome:
         """A run that is not strict finds seeded values in outputs and workgroup memory that it has not written."""
-        observer = Observer(trial.seed, is_strict, jitter)
+        observer = Observer(Draws(trial.seed, trial.data_style, trial.float_style, trial.literals), is_strict, jitter)
         observer.physical = _recorded(observer, "buffer addresses", trial.input("buffer addresses"))
         observer.texels = trial.first_spare_object
         invocations = make_invocations(
