@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.passes [FLAG... | permutations]
 """
 
+import itertools
 import resource
 import subprocess
 import sys
@@ -49,11 +50,11 @@ def each_flag(flags, scratch):
 
 def permutations(scratch):
     path = max((sample.path for sample in corpus.samples("ggml")), key=lambda path: path.stat().st_size)
-    # The workgroup's size, the rows and columns of a tile, and the sizes of the two heads.
-    choices = [
-        {0: 128, 1: 4 << number % 2, 2: 32 << number // 2 % 2, 3: 32 * (1 + number // 4 % 5), 4: 32 * (1 + number // 20)}
-        for number in range(PERMUTATIONS)
-    ]
+    # spirv-opt can only freeze every constant, so each permutation gives them all.
+    fixed = {0: 128, 5: 0, 6: 8, 7: 1, 8: 32, 9: 0, 10: 0, 11: 0, 12: 0, 13: 0, 14: 2, 15: 2}
+    heads = range(32, 192, 32)
+    # The rows and columns of a tile, and the sizes of the two heads.
+    choices = [fixed | dict(enumerate(sizes, 1)) for sizes in itertools.product((4, 8), (32, 64), heads, heads)]
     start = time.process_time()
     shader = spirula.Specializer(path)
     results = {shader.specialize(values) for values in choices}
@@ -62,12 +63,17 @@ def permutations(scratch):
     theirs = 0
     for values in choices:
         defaults = " ".join(f"{key}:{value}" for key, value in values.items())
-        flags = (f"--set-spec-const-default-value={defaults}", "--freeze-spec-const", "-O", "--skip-validation")
+        flags = (
+            f"--set-spec-const-default-value={defaults}",
+            "--freeze-spec-const",
+            "--fold-spec-const-op-composite",
+            "-O",
+        )
         theirs += run("spirv-opt", *flags, path, "-o", scratch / "out").cpu
     table(
         f"{PERMUTATIONS} specializations of {path.name}",
         ["", "CPU time", "Times as fast"],
-        ["spirv-opt: set the defaults, freeze, -O", f"{theirs:.2f} s", "1"],
+        ["spirv-opt: set the defaults, freeze, fold, -O", f"{theirs:.2f} s", "1"],
         ["spirula.Specializer", f"{ours:.2f} s", f"{theirs / ours:.1f}"],
     )
 

@@ -74,7 +74,9 @@ class Specializer:
     def specialize(self, values: Mapping[int | str, bool | int | float] | None = None, **named: float) -> bytes:
         """Freeze these constants, each given by its id or name, and optimize. The others stay specializable."""
         chosen = ",".join(f"{key}={value}" for key, value in [*(values or {}).items(), *named.items()])
-        return self._run(Plan([f"--specialize={chosen}" if chosen else "-O", *self._switches]), self._data)
+        plan = Plan([f"--specialize={chosen}" if chosen else "-O", *self._switches])
+        plan.parsed.settings.is_optimized = True
+        return self._run(plan, self._data)
 
     def _run(self, plan: Plan, data: bytes) -> bytes:
         try:

@@ -45,8 +45,9 @@ def report_to_python(message: str) -> None:
 class Stage:
     """A module as bytes, as IR, or as both; each is made from the other when it is asked for."""
 
-    def __init__(self, data: bytes, is_relaxed: bool) -> None:
+    def __init__(self, data: bytes, is_relaxed: bool, is_trusted: bool = False) -> None:
         self.is_relaxed = is_relaxed
+        self.is_trusted = is_trusted
         self._data: bytes | None = data
         self._module: Module | None = None
         # Who answers for the IR if it is ill-formed.
@@ -55,7 +56,8 @@ class Stage:
     def module(self) -> Module:
         if self._module is None:
             self._module = lower(self.data())
-            check_module(self._module, self.is_relaxed)
+            if not self.is_trusted:
+                check_module(self._module, self.is_relaxed)
         return self._module
 
     def data(self) -> bytes:
@@ -119,7 +121,7 @@ class Plan:
         switches = self.parsed.switches if report else {}
         with WORKSPACE:
             times = [("", perf_counter())]
-            stage = Stage(data, self.parsed.is_relaxed)
+            stage = Stage(data, self.parsed.is_relaxed, self.parsed.settings.is_optimized)
             version = stage.module().version
             if version > self.parsed.newest_version:
                 raise Error(f"SPIR-V {version_text(version)} is too new for {self.parsed.switches['--target-env']}")

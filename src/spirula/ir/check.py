@@ -191,6 +191,9 @@ class _Checker:
         """The slow path: a declaration's first use, an operand that is no value, or a fault."""
         opcode = node.op
         if is_marker(opcode):
+            for arg in node.args:
+                if arg.is_constant():
+                    self.declaration(arg)
             return
         for index, arg in enumerate(node.args):
             if arg.note is self.visible:

@@ -76,6 +76,23 @@ def edit(module: Module, only: Function | None = None) -> Iterator[tuple[Node, E
             region.nodes = nodes
 
 
+def all_declarations(module: Module) -> list[Node]:
+    """Every module-level node that the module lists or uses, except functions. Passes make some that are not listed."""
+    found = dict.fromkeys(module.globals)
+    for node in all_nodes(module) + module.modes + [one for function in module.functions for one in function.variables]:
+        found[node.type] = None
+        for argument in node.args:
+            if argument.region is None:
+                found[argument] = None
+    pending = list(found)
+    for node in pending:
+        for used in [node.type, *node.args]:
+            if used not in found:
+                found[used] = None
+                pending.append(used)
+    return [node for node in found if node.op != op.Function and node.region is None]
+
+
 def all_nodes(module: Module) -> list[Node]:
     return [node for function in module.functions for node in function.nodes()]
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
+from spirula.ir.editor import all_declarations, all_nodes
 from spirula.ir.generated_enums import Capability, StorageClass
 from spirula.ir.generated_enums import Decoration as Kind
 from spirula.ir.module import Module
@@ -25,9 +25,9 @@ _CARRYING = (op.Load, op.Variable, op.Exit, op.Loop, op.Switch, op.Return, op.Fu
 def remove_dead_members(module: Module) -> None:
     if not module.is_shader() or Capability.Linkage in module.capabilities:
         return
-    used: dict[Type, set[int]] = {node.type: set() for node in module.globals if node.op == op.TypeStruct}
-    nodes = [node for function in module.functions for node in function.nodes()]
-    for node in module.globals:
+    declarations, nodes = all_declarations(module), all_nodes(module)
+    used: dict[Type, set[int]] = {node.type: set() for node in declarations if node.op == op.TypeStruct}
+    for node in declarations:
         if isinstance(node, Type):
             is_buffer = innermost_element(node.element).decoration(Kind.BufferBlock) is not None
             if node.is_pointer() and (node.storage not in _OWN_STORAGE or is_buffer):
@@ -38,12 +38,13 @@ def remove_dead_members(module: Module) -> None:
         if is_chain(node) or node.op == op.CompositeExtract:
             for struct, _, member in _steps(node):
                 used.get(struct, set()).add(member)
-        elif node.op not in _CARRYING and node.op != op.CompositeConstruct and not debug.is_marker(node.op):
+        elif node.op not in _CARRYING and node.op != op.CompositeConstruct:
+            # Debug markers too, since they describe every member.
             _use_operands(node, used)
     kept = {struct: sorted(members) or [0] for struct, members in used.items() if max(len(members), 1) < struct.count}
     if not kept:
         return
-    for node in nodes + module.globals:
+    for node in nodes + declarations:
         if is_chain(node) or node.op == op.CompositeExtract:
             _renumber(module, node, kept)
         elif node.type in kept and node.type is not node and _lists_parts(node):

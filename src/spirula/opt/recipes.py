@@ -38,7 +38,8 @@ def optimize_for_size(module: Module, settings: Options) -> None:
 def simplify(module: Module, settings: Options, inlining: int, unrolling: int) -> None:
     simplify_spec_expressions(module)
     engine = Engine(module, settings)
-    engine.sweep_all(remove_dead_functions(module), _FIRST, inlining, True)
+    if not settings.is_optimized:
+        engine.sweep_all(remove_dead_functions(module), _FIRST, inlining, True)
     graph = remove_dead_functions(module)
     if settings.observer is not None:
         settings.observer("inline and promote", module)

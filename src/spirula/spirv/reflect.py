@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
+from spirula.ir.editor import all_declarations
 from spirula.ir.evaluate_scalars import is_number, signed_of
 from spirula.ir.floats import float_of
 from spirula.ir.generated_enums import BuiltIn, Decoration, Dim, StorageClass
@@ -16,7 +17,6 @@ from spirula.spirv.layout import Layout, Layouts
 from spirula.spirv.specialization import (
     SCALAR_CONSTANTS,
     Specialization,
-    declarations,
     default_bits,
     literal_of,
     workgroup_size_of,
@@ -179,7 +179,7 @@ def reflect(module: Module, entry: EntryPoint, specialization: Specialization | 
         pushed = [resource for resource in pushed if resource.is_used]
     constants = [
         Constant(number, node.name or "", node.type, default_bits(node))
-        for node in declarations(module)
+        for node in all_declarations(module)
         if node.op in SCALAR_CONSTANTS and (number := literal_of(node, Decoration.SpecId)) is not None
     ]
     sizes = workgroup_size_of(module, entry) or []

@@ -33,23 +33,6 @@ def default_bits(constant: Node) -> int:
     return sum(word << 32 * index for index, word in enumerate(constant.literals)) & constant.type.mask
 
 
-def declarations(module: Module) -> list[Node]:
-    """Every module-level node that the module lists or uses, except functions."""
-    pending = [*module.globals, *(argument for mode in module.modes for argument in mode.args)]
-    for function in module.functions:
-        for node in (*function.variables, *function.nodes()):
-            pending.append(node.type)
-            pending.extend(argument for argument in node.args if argument.region is None)
-    found = dict.fromkeys(pending)
-    pending = list(found)
-    for node in pending:
-        for used in (node.type, *node.args):
-            if used not in found:
-                found[used] = None
-                pending.append(used)
-    return [node for node in found if node.op != op.Function and node.region is None]
-
-
 def workgroup_size_of(module: Module, entry: EntryPoint) -> list[Node] | None:
     """The three constants that give an entry point's workgroup size, if it has one."""
     for node in module.globals:

@@ -11,6 +11,9 @@ from spirula.ir.nodes import Node, Type
 from spirula.opt.aliases import innermost_element, is_chain
 from spirula.opt.passes.bindings import add_like, drop_variables, resources
 
+# The "Sampled" operand of an image type that is used without a sampler.
+_STORAGE = 2
+
 
 def combine_images(module: Module, text: str) -> None:
     wanted = {tuple(map(int, pair.split(":"))) for pair in text.split()}
@@ -18,14 +21,14 @@ def combine_images(module: Module, text: str) -> None:
     images = {variable for variable in places if variable.type.element.op == op.TypeImage}
     samplers = {variable for variable in places if variable.type.element.op == op.TypeSampler}
     users = users_of(all_nodes(module)) if places else {}
-    for variable in places:
-        where = "{}:{}".format(*places[variable])
-        if variable in samplers and not any(places[image] == places[variable] for image in images):
-            raise Error(f"the sampler at {where} has no image there to be combined with")
-        if variable in images and any(use.op != op.Load for use in users.get(variable, [])):
-            raise Error(f"the image at {where} is passed by pointer; inline the functions first")
-        if variable in images and variable.type.element.literals[4] == 2:
-            raise Error(f"the image at {where} is a storage image, which cannot have a sampler")
+    for sampler in samplers:
+        if not any(places[image] == places[sampler] for image in images):
+            raise Error("the sampler at {}:{} has no image there to be combined with".format(*places[sampler]))
+    images = {
+        image
+        for image in images
+        if image.type.element.literals[4] != _STORAGE and all(use.op == op.Load for use in users.get(image, []))
+    }
     for image in images:
         image.type = module.pointer(image.type.storage, module.type(op.TypeSampledImage, [image.type.element]))
     combined: dict[Node, Node] = {}

@@ -9,7 +9,7 @@ from spirula.ir.module import Module
 from spirula.ir.nodes import Node
 from spirula.opt.options import Options
 from spirula.opt.recipes import optimize_for_speed
-from spirula.opt.spec_expressions import become, fold_spec_expressions, replace_in_functions
+from spirula.opt.spec_expressions import become, replace_in_functions
 from spirula.spirv.flat import Instruction
 from spirula.spirv.numbers import parse_number
 from spirula.spirv.specialization import SCALAR_CONSTANTS, default_bits, literal_of
@@ -20,31 +20,27 @@ _BOOLEANS = ("false", "true", "0", "1")
 
 def freeze_all(module: Module) -> None:
     _freeze(module, {node: default_bits(node) for node in module.globals if node.op in SCALAR_CONSTANTS})
+    _check_lengths(module)
 
 
 def specialize(module: Module, settings: Options, text: str) -> None:
-    freeze(module, dict(item.split("=") for item in text.split(",")))
-    optimize_for_speed(module, settings)
-
-
-def freeze(module: Module, values: dict[str, str]) -> None:
-    """Each key is an id or a name."""
-    chosen: dict[Node, int] = {}
-    for key, value in values.items():
-        constants = _find(module, key.strip())
+    """Each item of `text` gives a value to an id or a name."""
+    numbered, chosen = _numbered(module), {}
+    for key, value in (item.split("=") for item in text.split(",")):
+        constants = _find(numbered, key.strip())
         if not constants:
-            known = [_label(node) for node in module.globals if literal_of(node, Decoration.SpecId) is not None]
-            raise Error(f"there is no specialization constant {key}; the module has {', '.join(known) or 'none'}")
+            known = ", ".join(map(_label, numbered)) or "none"
+            raise Error(f"there is no specialization constant {key}; the module has {known}")
         chosen.update({constant: _parse(constant, value.strip()) for constant in constants})
     _freeze(module, chosen)
-    fold_spec_expressions(module)
-    _settle_lengths(module)
+    optimize_for_speed(module, settings)
+    # Only now, since an array of no length does no harm in code that these values turn off.
+    _check_lengths(module)
 
 
-def _settle_lengths(module: Module) -> None:
+def _check_lengths(module: Module) -> None:
     for node in module.globals:
         if node.op == op.TypeArray and node.args[1].op == op.Constant:
-            node.type.derive()
             length = node.args[1]
             if length.bits == 0 or (length.type.signed and length.bits > length.type.mask >> 1):
                 raise Error("these specialization constants give an array a length below 1")
@@ -52,9 +48,10 @@ def _settle_lengths(module: Module) -> None:
 
 def set_defaults(module: Module, text: str) -> None:
     """Ids that the module lacks are ignored, as a Vulkan pipeline ignores them."""
+    numbered = _numbered(module)
     for item in text.split():
         key, value = item.split(":", 1)
-        for constant in _find(module, key):
+        for constant in _find(numbered, key):
             bits = _parse(constant, value)
             if constant.type is module.boolean:
                 constant.op = op.SpecConstantTrue if bits else op.SpecConstantFalse
@@ -68,13 +65,19 @@ def _freeze(module: Module, chosen: dict[Node, int]) -> None:
         become(node, constant)
         node.undecorate(Decoration.SpecId)
     replace_in_functions(module, replacements)
-    _settle_lengths(module)
+    for node in module.globals:
+        if node.op == op.TypeArray:
+            node.type.derive()
 
 
-def _find(module: Module, key: str) -> list[Node]:
-    numbered = {node: literal_of(node, Decoration.SpecId) for node in module.globals if node.op in SCALAR_CONSTANTS}
-    wanted = {number for node, number in numbered.items() if key in (str(number), hex(number or 0), node.name)}
-    return [node for node, number in numbered.items() if number is not None and number in wanted]
+def _numbered(module: Module) -> dict[Node, int]:
+    found = {node: literal_of(node, Decoration.SpecId) for node in module.globals if node.op in SCALAR_CONSTANTS}
+    return {node: number for node, number in found.items() if number is not None}
+
+
+def _find(numbered: dict[Node, int], key: str) -> list[Node]:
+    wanted = {number for node, number in numbered.items() if key in (str(number), hex(number), node.name)}
+    return [node for node, number in numbered.items() if number in wanted]
 
 
 def _label(constant: Node) -> str:
