@@ -186,3 +186,54 @@ def test_shapes_and_patterns_hold_for_the_values_that_they_describe():
             if pattern:
                 bases = [value - step & mask for value, step in zip(lanes, pattern.steps, strict=True)]
                 check(Shape(width, 0, pattern.zeros), bases)
+
+
+@pytest.mark.parametrize("bins", [1, 7, 5000])
+def test_counting_into_a_buffer(bins):
+    kernel = glsl_kernel("""layout(local_size_x = 64) in; layout(binding = 0) buffer X { uint x[]; };
+        layout(binding = 1) buffer Counts { uint counts[]; }; layout(binding = 2) buffer Total { int total; };
+        void main() { uint a = x[gl_GlobalInvocationID.x]; atomicAdd(counts[a], a); if (a > 2u) atomicAdd(total, -1); }
+        """)
+    x = np.random.default_rng(0).integers(0, bins + 2, 1 << 16, "u4")
+    counts, total = np.ones(bins + 1, "u4"), np.zeros(1, "i4")
+    for _ in range(2):
+        kernel(x, counts[:-1], total, size=len(x), device="cpu")
+    assert counts.tolist() == [*(1 + 2 * np.bincount(x, x)[:bins]), 1] and total[0] == -2 * np.sum(x > 2)
+
+
+def test_a_count_shows_at_once_through_another_binding():
+    kernel = glsl_kernel("""layout(local_size_x = 8) in; layout(binding = 0) coherent buffer X { uint x[]; };
+        layout(binding = 1) coherent buffer Y { uint y[]; };
+        void main() { uint i = gl_GlobalInvocationID.x; atomicAdd(x[i], 3u); y[i] *= 2u; }""")
+    x = np.ones(8, "u4")
+    kernel(x, x, size=8, device="cpu")
+    assert np.all(x == 8)
+
+
+def test_each_lane_gets_its_own_range_from_a_counter():
+    kernel = glsl_kernel("""layout(local_size_x = 48) in; layout(binding = 0) buffer X { uint x[]; };
+        layout(binding = 1) buffer Counter { uint next; };
+        void main() { uint i = gl_GlobalInvocationID.x; if (x[i] != 0u) x[i] = atomicAdd(next, x[i]); }""")
+    lengths = np.random.default_rng(0).integers(0, 4, 48 * 999, "u4")
+    starts, counter = lengths.copy(), np.full(1, 5, "u4")
+    kernel(starts, counter, size=len(starts), device="cpu")
+    ends = np.sort((starts + lengths)[lengths > 0])
+    assert [*np.sort(starts[lengths > 0]), counter[0]] == [5, *ends]
+
+
+@pytest.mark.parametrize("size", [(4, 2, 1), (12, 34, 3), (100, 70, 1)])
+@pytest.mark.parametrize("index", ["at.x * n + at.y", "at.y * n + at.x"])
+def test_rows_and_columns_in_either_order(size, index):
+    kernel = glsl_kernel(f"""layout(local_size_x = 4, local_size_y = 2) in;
+        layout(binding = 0) buffer X {{ uint x[]; }};
+        layout(binding = 1) buffer Y {{ uint y[]; }}; layout(push_constant) uniform Pushed {{ uint n; }};
+        void main() {{
+            uvec3 at = gl_GlobalInvocationID;
+            y[at.z * n * n + at.x * n + at.y] += x[{index}] + 1000u * gl_LocalInvocationIndex + gl_WorkGroupID.y;
+        }}""")
+    x, y = np.arange(128 * 128, dtype="u4").reshape(128, 128), np.zeros((3, 128, 128), "u4")
+    kernel(x, y, 128, size=size, device="cpu")
+    row, column = np.ogrid[:128, :128]
+    expected = (x if index.startswith("at.x") else x.T) + 1000 * (row % 4 + column % 2 * 4) + column // 2
+    inside = (np.arange(3)[:, None, None] < size[2]) & (row < size[0]) & (column < size[1])
+    np.testing.assert_array_equal(y, expected * inside)

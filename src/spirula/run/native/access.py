@@ -16,6 +16,7 @@ MAX_RUN_BYTES = 64
 # Beyond these, a gather is faster than loading all that lies between the lanes' runs.
 _MAX_SPAN_BYTES = 512
 _MAX_BLOCKS = 8
+_FAR_BYTES = 256
 # At least the longest whole vector.
 MARGIN = 4096
 
@@ -87,9 +88,13 @@ class Access:
         shape, width = self.offset.shape, self.code.width
         if not self.area.base.is_uniform or self.area.is_volatile:
             return None
+        if not self.area.wraps:
+            if self.offset.is_far or abs(shape.stride) >= _FAR_BYTES:
+                self.code.far_accesses += self.code.frequency
+                return None
+            self.code.near_accesses += self.code.frequency
         if shape.block == 1 and not self.offset.pattern:
             shape = Shape(width, self.bytes)
-            self.code.is_scattered |= not self.area.wraps
         if shape.block == 1 or width > shape.block * _MAX_BLOCKS:
             return None
         is_regular = shape.stride >= self.bytes and shape.stride % self.scalar_bytes == 0

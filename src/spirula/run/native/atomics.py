@@ -1,4 +1,4 @@
-"""Atomic operations, lane by lane. One thread runs a whole workgroup, so its memory needs no locked instructions."""
+"""Atomic operations, lane by lane. Memory that is one thread's own, as a workgroup's is, needs no locks."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from spirula.run.native.access import Access, offset_address
 from spirula.run.native.arithmetic import OPERATIONS
 from spirula.run.native.code import Code, Lanes
 from spirula.run.native.shapes import VARYING
-from spirula.run.native.subgroups import reduced
+from spirula.run.native.subgroups import reduced, scanned
 
 _INSTRUCTIONS = {
     op.IAdd: "add",
@@ -26,10 +26,10 @@ _INSTRUCTIONS = {
 }
 
 
-def _one(opcode: int, address: Lanes, operands: list[Lanes], type: str, is_shared: bool) -> Lanes:
+def _one(opcode: int, address: Lanes, operands: list[Lanes], type: str, is_own: bool) -> Lanes:
     """The operation of one lane. It gives the old value."""
     code, update = address.code, ATOMIC_UPDATES.get(opcode)
-    if is_shared:
+    if is_own:
         old = code.apply(type, "load {result}, {0}, align 1", address)
         if opcode in COMPARE_EXCHANGES:
             operands = [old.equals(operands[1]).select(operands[0], old)]
@@ -65,17 +65,22 @@ def _combined(opcode: int, value: Lanes, mask: Lanes) -> Lanes:
     return reduced(update, mask.select(value, active), code.width)
 
 
-def atomic(opcode: int, access: Access, operands: list[Lanes], is_shared: bool, is_used: bool) -> Lanes:
+def atomic(opcode: int, access: Access, operands: list[Lanes], is_own: bool, is_used: bool) -> Lanes:
     """`operands` are the value, and then the one to compare with."""
     code, type, size = access.code, access.type, access.bytes
     # A locked access that straddles two cache lines can be fatal, so the offset is aligned.
     offset = access.offset & -size
     fits, addresses = access.fits(offset, size), access.address(offset)
     if addresses.is_uniform and opcode == op.AtomicLoad:
-        return _one(opcode, fits.select(addresses, access.sink()), [], type, is_shared).frozen()
-    if addresses.is_uniform and not is_used and opcode in ATOMIC_UPDATES and not operands[0].is_float:
-        total = _combined(ATOMIC_UPDATES[opcode], operands[0], access.mask)
-        return _one(opcode, fits.select(addresses, access.sink()), [total], type, is_shared)
+        return _one(opcode, fits.select(addresses, access.sink()), [], type, is_own).frozen()
+    update = ATOMIC_UPDATES.get(opcode)
+    if addresses.is_uniform and update and not operands[0].is_float and (update in (op.IAdd, op.ISub) or not is_used):
+        total = _combined(update, operands[0], access.mask)
+        first = _one(opcode, fits.select(addresses, access.sink()), [total], type, is_own)
+        if not is_used:
+            return first
+        steps = access.mask.select(operands[0], 0)
+        return OPERATIONS[update](first.frozen(), scanned(op.IAdd, steps, steps.like(0)) - steps)
     mask, results = access.mask & fits, _in_memory(code, code.constant(type, 0))
     inputs = [(one, None if one.is_uniform else _in_memory(code, one)) for one in (addresses, *operands)]
     for has_lanes in code.either(code.any(mask)):
@@ -87,6 +92,6 @@ def atomic(opcode: int, access: Access, operands: list[Lanes], is_shared: bool, 
                     else one
                     for one, array in inputs
                 ]
-                old = code.typed(_one(opcode, address, own, type, is_shared), False)
+                old = code.typed(_one(opcode, address, own, type, is_own), False)
                 code.line(f"store {old}, {code.typed(offset_address(results, lane * size), False)}")
     return code.define(type, VARYING, f"load {code.type_text(type)}, ptr {results.text}")

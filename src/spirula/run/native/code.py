@@ -27,12 +27,14 @@ Operand: TypeAlias = "Lanes | int | float"
 class Lanes:
     """One scalar in every lane. Where `shape` covers the whole gang, `text` is only the first lane's."""
 
-    __slots__ = ("bits", "code", "epoch", "is_vector", "line", "pattern", "shape", "spill", "text", "type")
+    __slots__ = ("bits", "code", "epoch", "is_far", "is_vector", "line", "pattern", "shape", "spill", "text", "type")
 
     def __init__(self, code: Code, text: str, type: str, shape: Shape, bits: int | None = None) -> None:
         self.code, self.text, self.type, self.shape, self.bits = code, text, type, shape, bits
         self.is_vector = shape.block < code.width
         self.pattern: Pattern | None = None
+        # Whether neighbouring lanes are probably far apart, as in `row * length`. It guides choices only.
+        self.is_far = False
         # How many barriers come before its definition, where that is, and where it is kept across later ones.
         self.epoch, self.line, self.spill = TIMELESS, 0, ""
 
@@ -136,12 +138,11 @@ class Lanes:
             shape = shapes.of_binary("mul", shape, shape, 1, min(WIDTHS[type], self.width))
             shape = shape if abs(shape.stride) * shape.block < 1 << self.width - 1 else shape.narrowed(1)
         result = self.code.apply(type, f"{name} {{0}} to {{result}}", self, shape=shape)
-        if (
-            shape
-            and self.pattern
-            and not max(self.pattern.steps) >> min(self.pattern.zeros, self.width - 1, result.width - 1)
-        ):
-            result.pattern = Pattern(self.pattern.steps, min(self.pattern.zeros, self.width - 1))
+        result.is_far = self.is_far
+        if shape and self.pattern:
+            zeros = min(self.pattern.zeros, self.width - 1)
+            if not max(self.pattern.steps) >> min(zeros, result.width - 1):
+                result.pattern = Pattern(self.pattern.steps, zeros)
         return result
 
     def resized(self, type: str, is_signed: bool = False) -> Lanes:
@@ -194,8 +195,9 @@ class Code:
         self.frame_bytes = 0
         # Where stores that are out of bounds go, once one needs it.
         self.sink = ""
-        # Whether some access to a buffer has offsets of which nothing is known.
-        self.is_scattered = False
+        # How often the code being written runs, and how often accesses to buffers do, at a guess.
+        self.frequency = 1
+        self.near_accesses = self.far_accesses = 0
         self._hidden_masks: dict[int, Lanes] = {}
         self.true = self.constant("i1", 1)
 
@@ -313,6 +315,8 @@ class Code:
             if a.type != "i1":
                 shape = shapes.of_binary(name, a.shape, b.shape, b.bits, a.width)
         result = self.apply(a.type, f"{name} {{0}}, {{bare[1]}}", a, b, shape=shape)
+        is_scaled = name == "mul" and b.bits is None and a.is_uniform != b.is_uniform
+        result.is_far = a.is_far or b.is_far or (is_scaled and bool(a.shape.stride or b.shape.stride))
         if shape and result.is_vector and (left := a.known_pattern()) and (right := b.known_pattern()):
             result.pattern = shapes.pattern_of_binary(name, left, right, b.bits, a.width)
         return result

@@ -26,6 +26,7 @@ FINISHED, CANCELLED = -1, -2
 # An arm of so few pure nodes runs without first asking whether any lane takes it.
 _CHEAP_NODES = 8
 _MAX_UNPOLLED_TRIPS = 1024
+_USUAL_TRIPS = 16
 
 
 @dataclass
@@ -84,6 +85,7 @@ class Control:
         code = self.code
         for node in region.nodes:
             self.work += 1
+            code.frequency = _USUAL_TRIPS ** self.facts.loop_depths[region]
             if isinstance(node, Construct):
                 self._construct(node)
                 continue

@@ -120,7 +120,7 @@ class Instructions:
             return self._atomic(node)
         if opcode == op.Undef:
             return self.zero(type)
-        if opcode == op.FunctionCall or any(argument.type is argument for argument in args):
+        if opcode in (op.FunctionCall, op.ExtInst) or any(argument.type is argument for argument in args):
             raise refusal(node)
         operands = [self.value(argument) for argument in args]
         if opcode in SUBGROUP_OPERATIONS:
@@ -181,6 +181,7 @@ class Instructions:
         operands = [leaf(self.value(one)) for one in node.args[4 if node.op in COMPARE_EXCHANGES else 3 :]]
         if node.op in (op.AtomicIIncrement, op.AtomicIDecrement):
             operands = [self.code.constant(type, 1)]
-        access = Access(self.memory.area(pointer, number, node.op != op.AtomicLoad), offset, type, 1, self.mask)
-        is_shared = pointer.type.storage == StorageClass.Workgroup
-        return atomic(node.op, access, operands, is_shared, node in self.facts.used)
+        tally = self.memory.tally(pointer, number)
+        area = tally or self.memory.area(pointer, number, node.op != op.AtomicLoad)
+        is_own = tally is not None or pointer.type.storage == StorageClass.Workgroup
+        return atomic(node.op, Access(area, offset, type, 1, self.mask), operands, is_own, node in self.facts.used)

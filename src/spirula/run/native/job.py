@@ -1,10 +1,13 @@
 """The record that describes one launch to the machine code: 64-bit fields, then buffers, then push constants."""
 
+from typing import NamedTuple
+
 from spirula.run.plan import Plan
 
 ENTRY = "run_tasks"
 
 # The function that runs a range of tasks, how many there are, and how many a thread takes at a time.
+# Each thread ends with an empty range.
 FUNCTION, TASKS, CHUNK = 0, 1, 2
 SCRATCH_BYTES = 3
 # Whether the job is worth waking other threads for at once.
@@ -29,6 +32,19 @@ NO_TRAP = (1 << 64) - 1
 # A buffer address is a buffer's number, and then this many bits of offset.
 ADDRESS_BITS = 48
 CACHE_LINE = 64
+# The largest buffer that a thread counts into a copy of.
+TALLY_BYTES = 1 << 14
+
+
+class Variant(NamedTuple):
+    """What the code may assume of a launch. The defaults suit most, and the others are compiled when one needs them."""
+
+    # Whether a buffer needs 64-bit offsets.
+    is_wide: bool = False
+    # Whether the launch is tall enough for lanes along y.
+    may_turn: bool = True
+    # Whether the buffers that are only added to are small, and overlap no others.
+    may_tally: bool = True
 
 
 def push_start(plan: Plan) -> int:

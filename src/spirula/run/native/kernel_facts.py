@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 
 from spirula.ir import generated_opcodes as op
+from spirula.ir.editor import all_declarations
 from spirula.ir.evaluate import constant_of, is_defined
-from spirula.ir.generated_enums import AddressingModel, BuiltIn, FunctionControl, Scope, StorageClass
+from spirula.ir.generated_enums import AddressingModel, BuiltIn, Decoration, FunctionControl, Scope, StorageClass
 from spirula.ir.module import EntryPoint, Module
 from spirula.ir.nodes import Construct, Exit, Function, Label, Node, Region, Type
 from spirula.opt.options import Options
@@ -17,10 +18,11 @@ from spirula.run.operations import IDLE, SUBGROUP_OPERATIONS, SUBGROUP_SIZE
 from spirula.run.plan import Plan
 from spirula.spirv.layout import Layouts
 from spirula.spirv.reflect import CHAINS, base_of, builtin_of, find_entry, reachable_functions
-from spirula.spirv.specialization import Specialization, declarations
+from spirula.spirv.specialization import Specialization, literal_of
 
 MAX_INLINED_NODES = 300_000
 _SPECIALIZED = (*range(op.SpecConstantTrue, op.SpecConstantOp + 1), op.SpecConstantCompositeReplicateEXT)
+_COUNTING = (op.AtomicIAdd, op.AtomicISub, op.AtomicIIncrement, op.AtomicIDecrement)
 _SUBGROUP_BUILTINS = (
     *range(BuiltIn.SubgroupSize, BuiltIn.SubgroupLocalInvocationId + 1),
     *range(BuiltIn.SubgroupEqMask, BuiltIn.SubgroupLtMask + 1),
@@ -32,7 +34,7 @@ _MOST_VECTOR_NODES = 2000
 
 def _freeze(module: Module, specialization: Specialization) -> None:
     """Put constants in place of specialization constants, so that the optimizer can use them."""
-    declared = declarations(module)
+    declared = all_declarations(module)
     values = {node: specialization.value(node) for node in declared if node.op in _SPECIALIZED}
     for type in declared:
         if isinstance(type, Type) and type.op == op.TypeArray and not type.count:
@@ -83,13 +85,13 @@ def _most_live_scalars(nodes: list[Node]) -> int:
 class Facts:
     """A task is a workgroup if its invocations cooperate. Otherwise its gangs lie anywhere along `axis`, one a row."""
 
-    def __init__(self, plan: Plan, vector_lanes: int, is_wide: bool) -> None:
+    def __init__(self, plan: Plan, vector_lanes: int, variant: job.Variant) -> None:
         module = plan.fresh_module()
         entry = find_entry(module, plan.entry.name)
         _flatten(module, entry, plan.specialization.chosen)
         self.function, self.group = entry.function, plan.group
         # An address that is only copied must keep all its bits.
-        self.is_wide = is_wide or module.addressing_model != AddressingModel.Logical
+        self.is_wide = variant.is_wide or module.addressing_model != AddressingModel.Logical
         self.specialization, self.layouts = Specialization(module, plan.specialization.chosen), Layouts()
         self.type = self.specialization.type
         self.buffer_count, self.push_bytes = job.buffer_count(plan), plan.push_bytes
@@ -102,6 +104,7 @@ class Facts:
         self.used = dict.fromkeys(argument for node in nodes for argument in node.args)
         self.variables = [node for node in self.used if node.op in (op.Variable, op.UntypedVariableKHR)]
         self.tables = self._find_tables(nodes)
+        self.tallies = self._find_tallies(nodes) if variant.may_tally else []
         self._choose_gangs(nodes, vector_lanes, plan.subgroup_size)
         # The exits to each label, how many loops are around it, and the constructs that hold a barrier.
         self.exits: dict[Label, list[Exit]] = {}
@@ -123,6 +126,23 @@ class Facts:
                     contents.get(base_of(argument), set()).add(node.args[1] if is_whole_store else node)
         only = {variable: values.pop() for variable, values in contents.items() if len(values) == 1}
         return {variable: value for variable, value in only.items() if value.is_constant()}
+
+    def _find_tallies(self, nodes: list[Node]) -> list[int]:
+        """The buffers that the kernel only adds to. Each thread can count alone, and add its totals at the end."""
+        only_counts: dict[int | None, bool] = {}
+        for node in nodes:
+            for argument in node.args if node.op not in CHAINS else ():
+                if argument.type.is_pointer():
+                    base = base_of(argument)
+                    is_count = node.op in _COUNTING and node.type.width == 32 and node not in self.used
+                    is_count = is_count and base.type.element.op == op.TypeStruct
+                    number = self.buffer_of(base) if base in self.variables else None
+                    only_counts[number] = is_count and only_counts.get(number, True)
+        return [number for number, is_tally in only_counts.items() if is_tally and number is not None]
+
+    def buffer_of(self, variable: Node) -> int | None:
+        place = (literal_of(variable, Decoration.DescriptorSet) or 0, literal_of(variable, Decoration.Binding))
+        return self.first_buffers.get(place)
 
     def is_barrier(self, node: Node) -> bool:
         return node.op == op.ControlBarrier and node.args[0].bits != Scope.Subgroup
@@ -152,14 +172,13 @@ class Facts:
         self.gangs = -(-size // self.width) if self.cooperates else 1
         self.has_barriers = has_barriers and self.gangs > 1
 
-    def reconsider(self, has_divergent_loop: bool, is_scattered: bool) -> bool:
+    def narrow(self, has_divergent_loop: bool, has_far_accesses: bool) -> bool:
         """Use what emitting the code has shown. Gives whether it must be emitted again."""
-        old, rows = (self.width, self.gangs), self.group[self.axis == 0]
-        if self.cooperates:
-            return False
-        if is_scattered and rows > 1:
-            # The lanes may walk down a column, and then only the next rows use the rest of their cache lines.
-            self.width, self.gangs = self.vector_lanes, rows
+        old = (self.width, self.gangs)
+        if has_far_accesses:
+            # Lanes that walk down a column compete for a few sets of the cache, and only the workgroup's next rows
+            # use the rest of their lines.
+            self.width, self.gangs = self.vector_lanes, self.group[self.axis == 0]
         elif has_divergent_loop:
             # It runs as long as its slowest lane.
             self.width = min(self.width, 2 * self.vector_lanes)

@@ -22,7 +22,6 @@ from spirula.run.native.shapes import VARYING
 from spirula.run.native.values import Held, leaves, llvm_type, refusal
 from spirula.spirv.layout import Layout
 from spirula.spirv.reflect import base_of, pointee_of
-from spirula.spirv.specialization import literal_of
 
 PRIVATE = (StorageClass.Function, StorageClass.Private)
 MAX_SCALARS_MOVED = 1 << 14
@@ -100,10 +99,9 @@ class Memory:
             return self.pointer(0, self.starts.get(variable, 0))
         if variable.type.storage == StorageClass.PushConstant:
             return self.pointer(1, 0)
-        place = (literal_of(variable, Decoration.DescriptorSet) or 0, literal_of(variable, Decoration.Binding))
-        if place not in self.facts.first_buffers:
+        if (number := self.facts.buffer_of(variable)) is None:
             raise refusal(variable, "a variable of this storage class")
-        return self.pointer(self.facts.first_buffers[place], 0)
+        return self.pointer(number, 0)
 
     def address_of(self, pointer: Held) -> Lanes:
         number, offset = leaves(pointer)
@@ -131,6 +129,14 @@ class Memory:
             with code.in_prologue():
                 self._buffers[number.bits, is_written] = self._buffer(number, is_written)
         return Area(*self._buffers[number.bits, is_written], is_volatile)
+
+    def tally(self, node: Node, number: Lanes) -> Area | None:
+        """The thread's own copy of a buffer that is only added to. They follow the workgroup's memory."""
+        if number.bits not in self.facts.tallies:
+            return None
+        start = self.shared_bytes + self.facts.tallies.index(number.bits) * job.TALLY_BYTES
+        base = offset_address(self._address("%shared"), self.code.integer(start))
+        return Area(base, self.area(node, number, is_written=True).size)
 
     def _buffer(self, number: Lanes, is_written: bool) -> tuple[Lanes, Lanes]:
         number, fields = (number < self.facts.buffer_count).select(number, 0), []

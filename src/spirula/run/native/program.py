@@ -21,6 +21,9 @@ class Sizes(NamedTuple):
     axis: int
     gangs: int
     scratch_bytes: int
+    # What it took from its variant: whether it turned, and a bit for each buffer that it tallies.
+    is_turned: int
+    tallied: int
 
 
 _GANG = """i32 @gang(ptr %job, ptr noalias %shared, ptr noalias %frame, ptr noalias %fuel, i1 %is_caller,
@@ -43,7 +46,34 @@ poll:
   ret i1 %must_stop
 }}"""
 
-# A thread's scratch memory has its fuel, each gang's state, the workgroup's memory, and each gang's frame.
+_FLUSH = """define internal void @flush(ptr %job, ptr %shared, i64 %tally_start, i64 %field) nounwind {
+start:
+  %tally = getelementptr i8, ptr %shared, i64 %tally_start
+  %address_field = getelementptr i64, ptr %job, i64 %field
+  %size_field = getelementptr i64, ptr %address_field, i64 2
+  %buffer = load ptr, ptr %address_field
+  %size = load i64, ptr %size_field
+  %words = lshr i64 %size, 2
+  br label %test
+test:
+  %index = phi i64 [0, %start], [%next, %look], [%next, %add]
+  %has_more = icmp ult i64 %index, %words
+  br i1 %has_more, label %look, label %end
+look:
+  %next = add i64 %index, 1
+  %own = getelementptr i32, ptr %tally, i64 %index
+  %count = load i32, ptr %own
+  %is_zero = icmp eq i32 %count, 0
+  br i1 %is_zero, label %test, label %add
+add:
+  %total = getelementptr i32, ptr %buffer, i64 %index
+  atomicrmw add ptr %total, i32 %count monotonic
+  br label %test
+end:
+  ret void
+}"""
+
+# A thread's scratch memory has its fuel, each gang's state, the workgroup's memory, its tallies and each gang's frame.
 _TASKS = """define void @{entry}(ptr dereferenceable({job_bytes}) %job, ptr noalias align 64 %scratch, i64 %first,
     i64 %count, i1 zeroext %is_caller) nounwind "probe-stack"="inline-asm" {{
 start:
@@ -60,7 +90,11 @@ start:
   %height = load i64, ptr %height_field
   %first_x = urem i64 %first, %width
   %first_row = udiv i64 %first, %width
-  br label %row
+  %is_empty = icmp eq i64 %count, 0
+  br i1 %is_empty, label %leave, label %row
+leave:
+  {flushes}
+  ret void
 row:
   %row_number = phi i64 [%first_row, %start], [%next_row, %row_done]
   %from = phi i64 [%first_x, %start], [%next_from, %row_done]
@@ -148,14 +182,37 @@ def _emit_gang(facts: Facts) -> Control:
     return control
 
 
-def emit_module(facts: Facts) -> tuple[str, Sizes]:
+def _emit_best_gang(facts: Facts, may_turn: bool) -> Control:
+    """Invocations that do not cooperate may be ganged in any way, so a first try shows which is better."""
     control = _emit_gang(facts)
-    if facts.reconsider(any(node.op == op.Loop for node in control.lessons.divergent), control.code.is_scattered):
-        control = _emit_gang(facts)
-    code = control.code
+    if facts.cooperates:
+        return control
+    if may_turn and facts.axis == 0 and control.code.far_accesses:
+        facts.axis = 1
+        turned = _emit_gang(facts)
+        if turned.code.near_accesses and 2 * turned.code.far_accesses < control.code.far_accesses:
+            control = turned
+        else:
+            facts.axis = 0
+    has_divergent_loop = any(node.op == op.Loop for node in control.lessons.divergent)
+    return _emit_gang(facts) if facts.narrow(has_divergent_loop, control.code.far_accesses > 0) else control
+
+
+def _flushes(facts: Facts, start: int) -> str:
+    fields = [job.BUFFERS + number * job.BUFFER_FIELDS for number in facts.tallies]
+    return "\n".join(
+        f"call void @flush(ptr %job, ptr %shared, i64 {start + index * job.TALLY_BYTES}, i64 {field})"
+        for index, field in enumerate(fields)
+    )
+
+
+def emit_module(facts: Facts, may_turn: bool) -> tuple[str, Sizes]:
+    first_axis = facts.axis
+    control = _emit_best_gang(facts, may_turn)
+    code, shared_bytes = control.code, control.body.memory.shared_bytes
     code.finish("gang", _GANG)
     shared_start = _aligned(8 + 4 * facts.gangs)
-    frames_start = shared_start + _aligned(control.body.memory.shared_bytes)
+    frames_start = shared_start + _aligned(shared_bytes + len(facts.tallies) * job.TALLY_BYTES)
     frame_bytes = _aligned(code.frame_bytes)
     # Without barriers the gangs run one after another, and share one frame.
     frame_step = frame_bytes * facts.has_barriers
@@ -163,6 +220,7 @@ def emit_module(facts: Facts) -> tuple[str, Sizes]:
     tasks = _TASKS.format(
         entry=job.ENTRY,
         job_bytes=facts.push_start + facts.push_bytes,
+        flushes=_flushes(facts, shared_bytes),
         fuel=FUEL,
         shared_start=shared_start,
         frames_start=frames_start,
@@ -177,5 +235,6 @@ def emit_module(facts: Facts) -> tuple[str, Sizes]:
         cancelled=CANCELLED,
     )
     scratch_bytes = frames_start + frame_step * (facts.gangs - 1) + frame_bytes + 4
-    sizes = Sizes(0 if facts.cooperates else facts.width, facts.axis, facts.gangs, scratch_bytes)
-    return "\n".join([*code.functions.values(), _SPEND, tasks]), sizes
+    width, tallied = 0 if facts.cooperates else facts.width, sum(1 << number for number in facts.tallies)
+    sizes = Sizes(width, facts.axis, facts.gangs, scratch_bytes, int(facts.axis != first_axis), tallied)
+    return "\n".join([*code.functions.values(), _SPEND, _FLUSH, tasks]), sizes

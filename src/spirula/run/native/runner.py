@@ -21,22 +21,23 @@ _LEAST_CHUNK_SECONDS = 2e-6
 
 
 class _Compiled:
-    def __init__(self, plan: Plan, is_wide: bool) -> None:
-        self.plan, self.is_wide = plan, is_wide
-        settings = repr((plan.entry.name, sorted(plan.specialization.chosen.items()), plan.subgroup_size, is_wide))
+    def __init__(self, plan: Plan, variant: job.Variant) -> None:
+        self.plan, self.variant = plan, variant
+        settings = repr((plan.entry.name, sorted(plan.specialization.chosen.items()), plan.subgroup_size, variant))
         if plan.data is None:
             emitted = self._emit()
             self.library = Library([repr(emitted)], job.ENTRY, lambda: emitted)
         else:
             self.library = Library([plan.data, settings], job.ENTRY, self._emit)
-        self.width, self.axis, self.gangs, self.scratch_bytes = self.library.numbers
+        self.width, self.axis, self.gangs, self.scratch_bytes, self.is_turned, tallied = self.library.numbers
+        self.tallied = [number for number in range(tallied.bit_length()) if tallied >> number & 1]
 
     def _emit(self) -> tuple[str, tuple[int, ...]]:
         from spirula.run.native.kernel_facts import Facts
         from spirula.run.native.program import emit_module
 
         try:
-            return emit_module(Facts(self.plan, vector_lanes(), self.is_wide))
+            return emit_module(Facts(self.plan, vector_lanes(), self.variant), self.variant.may_turn)
         except RecursionError:
             raise Unsupported("the kernel is nested too deeply for the native back end") from None
 
@@ -49,10 +50,17 @@ class _Compiled:
         return (-(-sizes.pop(self.axis) // self.width), sizes[0] // self.gangs, sizes[1])
 
 
+def _can_tally(spans: list[tuple[int, int]], number: int) -> bool:
+    """`spans` has each buffer's address and size."""
+    start, size = spans[number]
+    return size <= job.TALLY_BYTES and sum(at < start + size and start < at + length for at, length in spans) <= 1
+
+
 class NativeRunner:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self._compiled = {False: _Compiled(plan, is_wide=False)}
+        self._usual = _Compiled(plan, job.Variant())
+        self._compiled = {job.Variant(): self._usual}
         self._first_addressed = job.FIRST_BOUND_BUFFER + sum(slot.count for slot in plan.slots)
         self._written = [slot.is_written for slot in plan.slots for _ in range(slot.count)]
         self._push_start = job.push_start(plan)
@@ -74,10 +82,7 @@ class NativeRunner:
                 address = copies[-1][1].ctypes.data
             table += (address, array.nbytes, array.nbytes * is_written)
         record[job.BUFFERS : job.BUFFERS + len(table)] = [*table]
-        is_wide = max(table[1 :: job.BUFFER_FIELDS]) >= WIDE_BYTES
-        if is_wide not in self._compiled:
-            self._compiled[is_wide] = _Compiled(self.plan, is_wide)
-        seconds = self._start(self._compiled[is_wide], record, launch.groups)
+        seconds = self._start(self._suited_to(table, launch.groups), record, launch.groups)
         for array, copy, is_written in copies:
             if is_written:
                 array[...] = copy
@@ -86,6 +91,18 @@ class NativeRunner:
         if (trap := record[job.TRAP]) != job.NO_TRAP:
             raise Trap(trap & (1 << job.TRAP_CODE_BITS) - 1, trap >> job.TRAP_CODE_BITS)
         return seconds
+
+    def _suited_to(self, table: list[int], groups: tuple[int, int, int]) -> _Compiled:
+        usual, sizes = self._usual, table[1 :: job.BUFFER_FIELDS]
+        is_wide = max(sizes) >= WIDE_BYTES
+        if not (is_wide or usual.is_turned or usual.tallied):
+            return usual
+        spans = list(zip(table[:: job.BUFFER_FIELDS], sizes, strict=True))
+        may_turn = not usual.is_turned or groups[1] * self.plan.group[1] >= vector_lanes()
+        variant = job.Variant(is_wide, may_turn, all(_can_tally(spans, number) for number in usual.tallied))
+        if variant not in self._compiled:
+            self._compiled[variant] = _Compiled(self.plan, variant)
+        return self._compiled[variant]
 
     def _start(self, compiled: _Compiled, record: ctypes.Array[ctypes.c_uint64], groups: tuple[int, int, int]) -> float:
         """The last launch's speed decides how the tasks are shared out. A wrong guess is mended at the first poll."""

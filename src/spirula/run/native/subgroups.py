@@ -27,21 +27,26 @@ def reduced(opcode: int, value: Lanes, cluster: int) -> Lanes:
     return code.lane(value, code.integer(0)) if cluster >= code.width else value
 
 
+def _moved_up(value: Lanes, distance: int, filler: Lanes) -> Lanes:
+    width = value.code.width
+    return value.code.shuffle(value, [at - distance if at >= distance else width for at in range(width)], filler)
+
+
+def scanned(opcode: int, value: Lanes, identity: Lanes) -> Lanes:
+    """Every lane gets the total of itself and those below it."""
+    for step in range(value.code.width.bit_length() - 1):
+        value = OPERATIONS[opcode](_moved_up(value, 1 << step, identity), value)
+    return value
+
+
 def _reduce_or_scan(node: Node, mask: Lanes, cluster: int, value: Lanes) -> Lanes:
     code, opcode, kind = mask.code, REDUCTIONS[node.op], node.literals[0]
     identity = code.constant(value.type, identity_of(opcode, node.type))
     value = mask.select(value, identity)
     if kind in (GroupOperation.Reduce, GroupOperation.ClusteredReduce):
         return reduced(opcode, value, min(cluster, code.width))
-
-    def moved_up(distance: int) -> Lanes:
-        return code.shuffle(
-            value, [at - distance if at >= distance else code.width for at in range(code.width)], identity
-        )
-
-    for step in range(code.width.bit_length() - 1):
-        value = OPERATIONS[opcode](moved_up(1 << step), value)
-    return moved_up(1) if kind == GroupOperation.ExclusiveScan else value
+    value = scanned(opcode, value, identity)
+    return _moved_up(value, 1, identity) if kind == GroupOperation.ExclusiveScan else value
 
 
 def _from_lanes(source: Lanes, value: Lanes) -> Lanes:

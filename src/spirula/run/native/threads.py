@@ -131,6 +131,7 @@ run:
   call void %function(ptr %job, ptr %scratch, i64 %first, i64 %count, i1 zeroext %is_caller)
   br label %take
 end:
+  call void %function(ptr %job, ptr %scratch, i64 0, i64 0, i1 zeroext %is_caller)
   call void @PyMem_RawFree(ptr %memory)
   ret void
 }}
