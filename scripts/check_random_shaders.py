@@ -8,6 +8,7 @@ import os
 import sys
 import traceback
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
 
@@ -15,12 +16,31 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from tests.random_shaders import disagreements, random_glsl
 
+# Drivers keep some memory for each shader until the process ends.
+SEEDS_PER_POOL = 200
+
 
 def check(seed, recipes, devices):
     try:
         return disagreements(seed, recipes, devices)
     except Exception:
         return [traceback.format_exc(limit=-3)]
+
+
+def outcomes(job, seeds, workers):
+    """The problems of each seed, in order. A driver that crashes takes the pool with it, so that starts again."""
+    done = 0
+    while done < len(seeds):
+        try:
+            with ProcessPoolExecutor(workers) as pool:
+                for problems in pool.map(job, seeds[done : done + SEEDS_PER_POOL]):
+                    done += 1
+                    yield problems
+        except BrokenProcessPool:
+            with ProcessPoolExecutor(1) as pool:
+                alone = pool.submit(job, seeds[done])
+            done += 1
+            yield ["the process crashed"] if alone.exception() else alone.result()
 
 
 def main():
@@ -35,14 +55,13 @@ def main():
     seeds = range(options.first, options.first + options.count)
     recipes = [recipe for recipe in options.recipes.split(",") if recipe]
     job, failures = partial(check, recipes=recipes, devices=options.devices.split(",")), 0
-    with ProcessPoolExecutor(options.j) as pool:
-        for seed, problems in zip(seeds, pool.map(job, seeds), strict=True):
-            if problems:
-                failures += 1
-                print(f"seed {seed}: {'; '.join(problems)}", flush=True)
-                if options.keep:
-                    options.keep.mkdir(parents=True, exist_ok=True)
-                    (options.keep / f"{seed}.comp").write_text(random_glsl(seed))
+    for seed, problems in zip(seeds, outcomes(job, seeds, options.j), strict=True):
+        if problems:
+            failures += 1
+            print(f"seed {seed}: {'; '.join(problems)}", flush=True)
+            if options.keep:
+                options.keep.mkdir(parents=True, exist_ok=True)
+                (options.keep / f"{seed}.comp").write_text(random_glsl(seed))
     print(f"{options.count - failures} of {options.count} shaders agree")
     return int(failures > 0)
 
