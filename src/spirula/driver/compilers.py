@@ -12,10 +12,12 @@ from spirula.errors import Error
 INCLUDE = os.path.join(os.path.dirname(__file__), "include")
 # Casts between pointers are what the pointer analysis is for, so clang must not assume that there are none.
 _CLANG = "--target=spir64 -O2 -S -emit-llvm -fno-strict-aliasing -fno-discard-value-names -fno-vectorize"
-_CLANG += " -fno-slp-vectorize -fno-color-diagnostics"
+_CLANG += " -fno-slp-vectorize -fno-color-diagnostics -fdebug-compilation-dir=."
 _LANGUAGES = {
     ".cl": "-x cl -cl-std=CL2.0 -cl-kernel-arg-info",
-    ".c": "-x c -nostdlibinc -fno-math-errno -ffp-contract=off -fforce-enable-int128",
+    # The target has no __int128 under that name.
+    ".c": "-x c -nostdlibinc -fno-math-errno -ffp-contract=off -D__int128=_BitInt(128) -D__int128_t=__int128"
+    " -D__uint128_t=unsigned/**/__int128",
 }
 _RUSTC = "--crate-type=lib -C opt-level=2 -C panic=abort -C debug-assertions=off --color=never"
 _RUSTC_TO_TEXT = "--crate-name=kernel --emit=llvm-ir=- -C no-vectorize-loops -C no-vectorize-slp -C codegen-units=1"

@@ -47,10 +47,11 @@ def _reduce_large(size: Term) -> list[Term]:
     low, carry = add_overflows(mantissa * second, high_product(mantissa, third))
     high = mantissa * first + high_product(mantissa, second) + carry.to(bits.type)
     quadrant = high + (1 << width - 3) >> width - 2
-    high = (high - (quadrant << width - 2)).signed()
+    high -= quadrant << width - 2
     # Each half of a word converts exactly.
     half, turns = width // 2, Pair(size.like(0))
-    for place, piece in enumerate((high >> half, high & (1 << half) - 1, low >> half, low & (1 << half) - 1), 1):
+    pieces = high.signed() >> half, high & (1 << half) - 1, low >> half, low & (1 << half) - 1
+    for place, piece in enumerate(pieces, 1):
         turns += piece.resized(32).to(size.type) * 2.0 ** (-half * place)
     angle = (turns * Exact(_pi(), 1 << _PI_BITS - 1)).high
     return [angle.where(size.equals(math.inf), math.nan), quadrant.resized(32)]
