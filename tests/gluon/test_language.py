@@ -165,7 +165,7 @@ def test_a_value_needed_too_early_is_an_error():
     with pytest.raises(CompileError, match="used before it is built"):
         value("rec let x = { a = x.b, b = 1 }\nin 1")
     with pytest.raises(RunError, match="before it was built"):
-        value("rec\nlet f _ : () -> Int = x.a\nlet x : { a : Int } = { a = f () }\nin x.a")
+        value("let call f : (() -> Int) -> Int = f ()\nrec let x : { a : Int } = { a = call (\\_ -> x.a) }\nin x.a")
     with pytest.raises(RunError, match="<<loop>>"):
         value(
             "let { lazy, force, Lazy } = import! std.lazy\n"

@@ -37,9 +37,18 @@ def _build_through_llvm(path: str, entry: str | None, flags: list[str], report: 
     return compile_kernels(path, entry, flags, report)[0]
 
 
+def _build_gluon(path: str, entry: str | None, flags: list[str], report: Report | None) -> bytes:
+    from spirula.gluon.native.building import build_shader
+
+    if flags:
+        raise Error(f"{flags[0]} is a flag for clang or rustc, and does not apply to Gluon")
+    return build_shader(path, entry, report)
+
+
 # For each suffix, the function that takes the path, the entry, the flags and the report, and gives SPIR-V.
 BUILDERS: dict[str, Callable[[str, str | None, list[str], Report | None], bytes]] = {
     **dict.fromkeys((".cl", ".c", ".rs", *_LLVM_SUFFIXES), _build_through_llvm),
+    ".glu": _build_gluon,
 }
 
 

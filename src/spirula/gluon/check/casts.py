@@ -40,8 +40,9 @@ def _to_variant(checker: Checker, macro: tree.Macro, type: Type) -> Type:
         return variants[0]
     constructors: dict[str, Type] = {}
     for variant in map(types.structure, variants):
-        if isinstance(variant, Row):
-            constructors |= variant.fields
+        for name, signature in variant.fields.items() if isinstance(variant, Row) else ():
+            if checker.attempt(constructors.setdefault(name, signature), signature):
+                return checker.report(macro, f"two effects of `{type}` give the constructor `{name}` different types")
     return Row("variant", constructors, row.tail)
 
 

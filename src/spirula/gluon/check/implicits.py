@@ -157,6 +157,9 @@ def _same_names(candidate: Type, goal: Type) -> bool:
     offered, wanted = spine(candidate)[1], spine(goal)[1]
     if not offered or not wanted:
         return True
+    # In an arm that refines `a` to `Int`, the instance that is meant for `Int` comes before the one for `a`.
+    if isinstance(offered[0], types.Rigid) and offered[0].target is not None:
+        return False
     left, right = spine(offered[0])[0], spine(wanted[0])[0]
     if isinstance(left, (Variable, Meta)) or isinstance(right, Meta):
         return True

@@ -91,7 +91,11 @@ class Checker(Patterns):
             case tree.If():
                 self.infer(expression.condition, types.BOOL)
                 type = self.infer(expression.then, expected or self.fresh())
-                return self.infer(expression.otherwise, type)
+                self.infer(expression.otherwise, type)
+                first, second = _written_order(expression.then), _written_order(expression.otherwise)
+                if first != second and sorted(first) == sorted(second):
+                    self.report(expression.otherwise, "the fields are in another order than after `then`")
+                return type
             case tree.Match():
                 return self._match(expression, expected or self.fresh())
             case tree.Record():
@@ -384,6 +388,12 @@ class Checker(Patterns):
 def _is_implicit(type: Type) -> bool:
     type = resolve(type)
     return isinstance(type, Function) and type.implicit
+
+
+def _written_order(expression: tree.Expression) -> list[str]:
+    """The fields of a record literal, or none."""
+    last = tree.last_expression(expression)
+    return [one.name for one in last.fields if one.value] if isinstance(last, tree.Record) and not last.base else []
 
 
 def _operator_type(operator: tree.Expression) -> Type | None:

@@ -13,20 +13,23 @@ def faults(group: tree.Let) -> Iterator[tuple[tree.Node, str]]:
     values = [binding for binding in group.bindings if not is_function(binding)]
     unbuilt = {binder.symbol for binding in values for binder in tree.binders(binding.pattern)}
     for binding in values:
-        mentioned = any(isinstance(node, tree.Name) and node.symbol in unbuilt for node in binding.value.walk())
-        last = _last(binding.value)
-        if mentioned and not _builds(last):
+        last = tree.last_expression(binding.value)
+        if _mentions(binding, unbuilt) and not _builds(last):
             yield last, "a recursive value must end in a record, a tuple, a constructor or a lambda"
         else:
-            for name in _early_uses(binding.value, set(unbuilt), True):
+            for name in _early_uses(binding.value, _with_dependents(unbuilt, group), True):
                 yield name, f"`{name.name}` is used before it is built"
         unbuilt -= {binder.symbol for binder in tree.binders(binding.pattern)}
 
 
-def _last(expression: tree.Expression) -> tree.Expression:
-    while isinstance(expression := tree.unwrap(expression), tree.Block):
-        expression = expression.result
-    return expression
+def _mentions(binding: tree.Binding, symbols: set[tree.Symbol]) -> bool:
+    return any(isinstance(node, tree.Name) and node.symbol in symbols for node in binding.value.walk())
+
+
+def _with_dependents(unbuilt: set[tree.Symbol], group: tree.Let) -> set[tree.Symbol]:
+    """The group's functions that mention an unbuilt value cannot be called yet either."""
+    functions = [binding for binding in group.bindings if is_function(binding) and _mentions(binding, unbuilt)]
+    return unbuilt | {binder.symbol for binding in functions for binder in tree.binders(binding.pattern)}
 
 
 def _builds(expression: tree.Expression) -> bool:
@@ -39,9 +42,11 @@ def _early_uses(node: tree.Node, unbuilt: set[tree.Symbol], stored: bool) -> Ite
     if isinstance(node, tree.Name):
         if node.symbol in unbuilt and not stored:
             yield node
-    elif not (isinstance(node, tree.Lambda) or (isinstance(node, tree.Binding) and node.parameters)):
-        if isinstance(node, tree.Binding) and isinstance(node.value, tree.Name) and node.value.symbol in unbuilt:
+        return
+    if isinstance(node, tree.Binding) and (is_function(node) or isinstance(node.value, tree.Name)):
+        if _mentions(node, unbuilt):
             unbuilt.update(binder.symbol for binder in tree.binders(node.pattern))
+    if not (isinstance(node, tree.Lambda) or (isinstance(node, tree.Binding) and node.parameters)):
         for child in node.children():
             yield from _early_uses(child, unbuilt, stored and _stores(node, child))
 

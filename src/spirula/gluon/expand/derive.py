@@ -40,6 +40,8 @@ def _shapes(binding: tree.TypeBinding) -> list[_Shape]:
         return [(one.name, [str(index) for index in range(_arity(one))]) for one in body.constructors]
     if isinstance(body, tree.RowType) and not body.effect:
         return [("", [field.name for field in body.fields if not tree.is_upper(field.name)])]
+    if isinstance(body, tree.TupleType) and len(body.items) != 1:
+        return [("", [f"_{index}" for index in range(len(body.items))])]
     raise Underivable("instances can only be derived for records and variants")
 
 

@@ -363,6 +363,13 @@ def is_operator(name: str) -> bool:
     return not (name[0].isalpha() or name[0] == "_")
 
 
+def last_expression(expression: Expression) -> Expression:
+    """What gives the value, inside any parentheses and after any statements."""
+    while isinstance(expression := unwrap(expression), Block):
+        expression = expression.result
+    return expression
+
+
 def unwrap(expression: Expression) -> Expression:
     """The expression inside any parentheses."""
     while isinstance(expression, Tuple) and len(expression.items) == 1:

@@ -65,9 +65,7 @@ def deserialize(data: bytes) -> Any:
     try:
         return "Ok", _value(_decoder.raw_decode(text, len(text) - len(text.lstrip(" \t\r\n")))[0])
     except json.JSONDecodeError as error:
-        at_end = error.pos >= len(text)
-        reason = "EOF while parsing a value" if at_end else _REASONS.get(error.msg, error.msg.removesuffix(" at"))
-        message = f"{reason} at line {error.lineno} column {error.colno - at_end}"
+        message = _complaint(text, error)
     except OverflowError:
         message = "number out of range"
     except UnicodeEncodeError:
@@ -75,6 +73,20 @@ def deserialize(data: bytes) -> Any:
     except ValueError as error:
         message = str(error)
     return "Err", message.encode()
+
+
+def _complaint(text: str, error: json.JSONDecodeError) -> str:
+    """In Gluon's words. The column counts bytes, up to and including the faulty one."""
+    before, rest = text[: error.pos].rstrip(), text[error.pos :]
+    reason, end = _REASONS.get(error.msg, error.msg.removesuffix(" at")), error.pos + 1
+    if error.msg.startswith("Unterminated string"):
+        reason, end = "EOF while parsing a string", len(text)
+    elif any(word.startswith(rest) for word in ("null", "true", "false")):
+        reason, end = "EOF while parsing a value", len(text)
+    elif "trailing comma" in error.msg or (before.endswith(",") and rest[0] in "]}"):
+        reason, end = "trailing comma", len(text) - len(rest.lstrip(", \t\r\n")) + 1
+    lines = text[:end].split("\n")
+    return f"{reason} at line {len(lines)} column {len(lines[-1].encode())}"
 
 
 def _number(value: float) -> str:
