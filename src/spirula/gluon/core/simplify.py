@@ -2,7 +2,8 @@
 
 A lambda that is mentioned once is not copied where it stands. It waits as a `_Deferred` until its use shows
 whether it is called, which turns a chain of `flat_map`s into straight code in a single pass. A function whose
-implicit arguments are all global instances gets one specialized copy for them, wherever it was defined.
+implicit arguments are all global instances gets one specialized copy for them, wherever it was defined. One whose
+closure is called at once, as an IO action or a parser is, gets a copy that takes that argument too.
 """
 
 from __future__ import annotations
@@ -34,6 +35,8 @@ _MAX_SPECIALIZATION_DEPTH = 20
 _MAX_SITE_FRAMES = 8
 # Inlining stops once it has copied this many times the module's own size.
 _GROWTH = 30
+# How far back a call may be that is joined with the call of its result.
+_MAX_REACH = 8
 
 
 class _Context:
@@ -74,7 +77,10 @@ class Simplifier:
         self.top: _Output = []
         self.output = self.top
         self.specializations: dict[tuple[Expr, ...], Atom] = {}
+        self.lengthened: dict[Expr, Var] = {}
         self.specializing = 0
+        # The results of calls that no variable with several uses has stood for.
+        self.unshared: set[Atom] = set()
         self.fuel = 0
 
     def module(self, expr: Expr) -> Block:
@@ -170,6 +176,7 @@ class Simplifier:
     def _bind(self, variable: Var, operand: _Operand, context: _Context) -> None:
         if variable.uses > 1:
             operand = self._atom(operand)
+            self.unshared.discard(operand)
         if isinstance(operand, Var) and not operand.name and operand.index < 0:
             operand.name = variable.name
         context.values[variable] = operand
@@ -183,13 +190,17 @@ class Simplifier:
             result = context.values.get(expr, expr)
         elif isinstance(expr, Const):
             result = expr
+        elif isinstance(expr, Call) and _has_plain_arguments(expr):
+            given = [self._value(argument, context) for argument in expr.arguments]
+            return self._value(expr.function, context, given + (arguments or []), context.site(expr.site))
         elif isinstance(expr, Call):
             function = self._value(expr.function, context)
             given = [self._value(argument, context) for argument in expr.arguments]
             return self._call(function, given + (arguments or []), context.site(expr.site), context.depth)
         elif isinstance(expr, Block):
-            self._block(expr, context)
-            return self._value(expr.result, context, arguments, site)
+            bindings, last = _joined_calls(expr)
+            self._block(bindings, context)
+            return self._value(last, context, arguments, site)
         elif isinstance(expr, Switch):
             return self._switch(expr, context, arguments or [], site)
         elif isinstance(expr, Lambda):
@@ -215,15 +226,15 @@ class Simplifier:
                 return field
         return self._emit(Field(record, key))
 
-    def _block(self, block: Block, context: _Context) -> None:
+    def _block(self, bindings: list[tuple[Var, Expr]], context: _Context) -> None:
         group = {}
-        for variable, value in block.bindings:
+        for variable, value in bindings:
             if variable.recursive:
                 copy = group[variable] = context.values[variable] = self._new(variable.name)
                 copy.recursive = True
                 if isinstance(value, Lambda):
                     self._declare(copy, value)
-        for variable, value in block.bindings:
+        for variable, value in bindings:
             if not variable.recursive:
                 self._bind(variable, self._value(value, context), context)
             elif isinstance(value, Lambda):
@@ -262,6 +273,8 @@ class Simplifier:
                 context = _Context(context.values, site, context.depth)
             return self._enter(function, context, arguments, site)
         callee = self._atom(callee)
+        if earlier := self._take_back(callee):
+            return self._call(earlier[0], earlier[1] + arguments, earlier[2], depth)
         known = known_function(callee)
         count = len(known.parameters) if known else 1
         if known and isinstance(callee, Var):
@@ -280,7 +293,58 @@ class Simplifier:
                 self.fuel -= known.size
                 return self._enter(known, _Context({}, site, depth + 1), arguments, site)
         result = self._emit(Call(callee, [self._atom(argument) for argument in arguments[:count]], site))
+        self.unshared.add(result)
         return self._call(result, arguments[count:], site, depth) if arguments[count:] else result
+
+    def _take_back(self, result: Atom) -> tuple[Var, list[_Operand], Site] | None:
+        """Undo the call that has just made this closure, if a copy of the callee can take its argument too."""
+        if result not in self.unshared or not isinstance(result, Var) or result.uses:
+            return None
+        for at in range(len(self.output) - 1, max(len(self.output) - _MAX_REACH, 0) - 1, -1):
+            entry = self.output[at]
+            if isinstance(entry, _Deferred) or (entry[0] is not result and cleanup.is_pure(entry[1])):
+                continue
+            call = entry[1]
+            if entry[0] is not result or not isinstance(call, Call) or not (longer := self._lengthen(call.function)):
+                return None
+            del self.output[at]
+            cleanup.count_uses(call, -1)
+            return longer, [one for one in call.arguments if isinstance(one, (Var, Const))], call.site
+        return None
+
+    def _lengthen(self, callee: Expr) -> Var | None:
+        """For a function that gives closures, a copy with one more parameter that calls them."""
+        if callee in self.lengthened:
+            return self.lengthened[callee]
+        function = known_function(callee)
+        if not (isinstance(callee, Var) and function and self._may_copy(function)):
+            return None
+        if not any(map(known_function, nodes.tails(function.body))):
+            return None
+        extra = Var()
+        extra.uses = 1
+        source = Lambda([*function.parameters, extra], Call(function.body, [extra], ()), function.name)
+        outer, self.output = self.output, self.top if callee.home else self.output
+        variable = self.lengthened[callee] = self._new(callee.name)
+        variable.recursive = True
+        self.specializing += 1
+        self.fuel -= function.size
+        self._define_copy(variable, callee, source, _Context({}, (), 0))
+        self.specializing -= 1
+        self.output = outer
+        if not callee.home:
+            # Another call may be outside this copy's scope.
+            del self.lengthened[callee]
+        return variable
+
+    def _may_copy(self, function: Lambda) -> bool:
+        return 0 < function.size <= self.fuel and self.specializing < _MAX_SPECIALIZATION_DEPTH
+
+    def _define_copy(self, variable: Var, original: Var, source: Lambda, context: _Context) -> None:
+        self._complete(variable, source, context)
+        assert variable.definition
+        self.output.append((variable, variable.definition))
+        variable.recursive = original.recursive or variable.uses > 0
 
     def _enter(self, function: Lambda, context: _Context, arguments: list[_Operand], site: Site) -> _Operand:
         count = len(function.parameters)
@@ -310,7 +374,7 @@ class Simplifier:
             instances.append(argument)
         if not instances or (callee, *instances) in self.specializations:
             return instances
-        if not callee.home or not 0 < function.size <= self.fuel or self.specializing >= _MAX_SPECIALIZATION_DEPTH:
+        if not callee.home or not self._may_copy(function):
             return []
         # With no parameters left, the copy runs when the module loads.
         return instances if len(instances) < len(function.parameters) or cleanup.only_builds(function) else []
@@ -320,23 +384,38 @@ class Simplifier:
         if key in self.specializations:
             return self.specializations[key]
         outer, self.output = self.output, self.top
-        self.specializing += 1
-        self.fuel -= function.size
         context = _Context(dict(zip(function.parameters, instances, strict=False)), (), 0)
         variable = self.specializations[key] = self._new(callee.name)
         variable.recursive = True
+        self.specializing += 1
+        self.fuel -= function.size
         rest = Lambda(function.parameters[len(instances) :], function.body, function.name)
         if rest.parameters:
-            self._complete(variable, rest, context)
-            assert variable.definition
-            self.top.append((variable, variable.definition))
-            variable.recursive = callee.recursive or variable.uses > 0
+            self._define_copy(variable, callee, rest, context)
         else:
             built = self.specializations[key] = self._atom(self._value(function.body, context))
             self._emit(built, variable)
         self.specializing -= 1
         self.output = outer
         return self.specializations[key]
+
+
+def _has_plain_arguments(call: Call) -> bool:
+    """Then they can be handed to whatever gives the function, even into the arms of a switch."""
+    return all(isinstance(argument, (Var, Const)) for argument in call.arguments)
+
+
+def _joined_calls(block: Block) -> tuple[list[tuple[Var, Expr]], Expr]:
+    """The bindings and the result, with `f = e; f x` written as `e x` where that is all that `f` is for."""
+    bindings: list[tuple[Var, Expr]] = []
+    for variable, value in [*block.bindings, (Var(), block.result)]:
+        if isinstance(value, Call) and bindings and _has_plain_arguments(value):
+            callee, definition = bindings[-1]
+            if value.function is callee and callee.uses == 1 and isinstance(definition, (Call, Switch)):
+                if not callee.recursive:
+                    value = Call(bindings.pop()[1], value.arguments, value.site)
+        bindings.append((variable, value))
+    return bindings[:-1], bindings[-1][1]
 
 
 def _comparisons(switch: Switch, compare: Primitive) -> Switch:
