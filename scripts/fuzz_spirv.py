@@ -20,6 +20,7 @@ import spirula
 from spirula.cli.opt import parse
 from spirula.driver.flags import SWITCHES
 from spirula.driver.optimize import Plan
+from spirula.driver.source import spirv_bytes
 from spirula.errors import InternalError
 from spirula.spirv.disassemble import Style, disassemble
 from tests import corpus
@@ -61,7 +62,7 @@ def fault_of(kind, data, flags):
     except spirula.Error:
         return "refused"
     errors = corpus.validation_errors(result) if flags in (["-O"], ["-Os"]) else ""
-    is_fault = errors and not corpus.validation_errors(spirula.optimize(data))
+    is_fault = errors and not corpus.validation_errors(spirv_bytes(data))
     return f"invalid: {errors}" if is_fault else "accepted"
 
 

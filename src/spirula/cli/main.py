@@ -3,6 +3,7 @@
 A command is a module of this package with `main(arguments: list[str]) -> int`, imported only when it runs.
 """
 
+import gc
 import os
 import sys
 
@@ -28,13 +29,13 @@ COMMANDS = {
 
 # These take other options for another kind of file.
 BY_SUFFIX = {"run": ((".glu",), "gluon_run"), "show": ((".ll", ".bc"), "llvm_show")}
+# These read a module, write something and end. The cycle collector would only walk it again and again.
+CONVERTING = ("as", "dis", "link", "reflect", "show")
 
 
 def usage() -> str:
     rows = "".join(f"  {name:<9}{summary}\n" for name, (_, summary) in COMMANDS.items())
-    return (
-        f"usage: spirula COMMAND [ARGUMENTS]\n\n{rows}\n`spirula COMMAND --help` lists a command's options."
-    )
+    return f"usage: spirula COMMAND [ARGUMENTS]\n\n{rows}\n`spirula COMMAND --help` lists a command's options."
 
 
 def dispatch(arguments: list[str]) -> int:
@@ -50,11 +51,14 @@ def dispatch(arguments: list[str]) -> int:
     module = COMMANDS[command][0]
     if command in BY_SUFFIX and any(argument.endswith(BY_SUFFIX[command][0]) for argument in rest):
         module = BY_SUFFIX[command][1]
+    if command in CONVERTING:
+        gc.disable()
     status: int = __import__(f"spirula.cli.{module}", fromlist=["main"]).main(rest)
     return status
 
 
 def main(arguments: list[str] | None = None) -> int:
+    was_collecting = gc.isenabled()
     try:
         status = dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
@@ -73,7 +77,14 @@ def main(arguments: list[str] | None = None) -> int:
         # The interpreter flushes standard output again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    finally:
+        if arguments is None:
+            # The process ends here, and need not search its objects for cycles first.
+            gc.freeze()
+        if was_collecting:
+            gc.enable()
 
 
 def main_opt() -> int:
-    return main(["opt", *sys.argv[1:]])
+    sys.argv.insert(1, "opt")
+    return main()

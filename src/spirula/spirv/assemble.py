@@ -2,7 +2,8 @@
 
 import re
 from functools import cache
-from itertools import count, islice
+from itertools import islice
+from typing import final
 
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
@@ -21,7 +22,6 @@ GENERATOR = 7 << 16
 _TOKEN = re.compile(
     r';[^\n]*+|("[^"\\]*+(?:\\.[^"\\]*+)*+"|OpUnknown\s*\([^()]{0,40}\)|[^\s;"]++|")', re.DOTALL | re.ASCII
 )
-_ID = re.compile(r"%\w+", re.ASCII)
 _UNKNOWN = re.compile(r"OpUnknown\s*\(\s*([0-9]+)\s*,\s*([0-9]+)\s*\)")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _VERSION_COMMENT = re.compile(r"(?:\s|;(?! Version: 1\.)[^\n]*+)*+; Version: 1\.([0-6])\b")
@@ -73,6 +73,14 @@ def _look_up(name: str, table: dict[str, int], what: str) -> int:
     return table[name]
 
 
+def _is_id(token: str) -> bool:
+    for index in range(1, len(token)):
+        code = ord(token[index])
+        if not (ord("0") <= code <= ord("9") or ord("a") <= code | 32 <= ord("z") or code == ord("_")):
+            return False
+    return len(token) > 1 and token.startswith("%")
+
+
 def _string_words(token: str) -> tuple[int, ...]:
     if token == '"':
         raise Error("this string never ends")
@@ -83,6 +91,7 @@ def _string_words(token: str) -> tuple[int, ...]:
     return words_of(_ESCAPE.sub(r"\1", token[1:-1]))
 
 
+@final
 class _Assembler:
     def __init__(self, text: str, version: int, preserve_numeric_ids: bool) -> None:
         self.version = version
@@ -93,12 +102,14 @@ class _Assembler:
         self.position = 0
         self.words: list[int] = []
         self.layout = flat.Layout()
+        # The instructions that have been named, and found to be in this version.
+        self.opcodes: dict[str, int] = {}
         self.ids: dict[str, int] = {}
         if preserve_numeric_ids:
             numeric = (token for token in self.tokens if re.fullmatch("%[0-9]{1,10}", token))
             self.ids = {token: int(token[1:]) for token in numeric if 0 < int(token[1:]) < 0xFFFFFFFF}
-        taken = set(self.ids.values())
-        self.free_ids = (number for number in count(1) if number not in taken)
+        self.taken = set(self.ids.values())
+        self.last_id = 0
 
     def located(self, error: Error) -> Error:
         starts = (match.start() for match in _TOKEN.finditer(self.text) if match[1])
@@ -108,23 +119,27 @@ class _Assembler:
 
     def at_operand(self) -> bool:
         token = self.tokens[self.position]
-        if token[:1] == "%":
+        if token.startswith("%"):
             return self.tokens[self.position + 1] != "="
-        return token != "" and not (token[:2] == "Op" and token[2:3].isupper())
+        return token != "" and not (token.startswith("Op") and len(token) > 2 and "A" <= token[2] <= "Z")
 
     def id(self, token: str) -> int:
         number = self.ids.get(token)
         if number is None:
-            if not _ID.fullmatch(token):
+            if not _is_id(token):
                 raise Error(f"expected an id, which is % and then letters, digits or _, but found '{token}'")
-            number = self.ids[token] = next(self.free_ids)
+            self.last_id += 1
+            while self.last_id in self.taken:
+                self.last_id += 1
+            number = self.ids[token] = self.last_id
         return number
 
     def read_instructions(self) -> None:
         while token := self.tokens[self.position]:
-            if token[0] == "!":
+            unknown = _UNKNOWN.fullmatch(token) if token.startswith("OpUnknown") else None
+            if token.startswith("!"):
                 self.read_raw(self.words)
-            elif unknown := token.startswith("OpUnknown") and _UNKNOWN.fullmatch(token):
+            elif unknown:
                 opcode, size = (numbers.parse_integer(part, 16) for part in unknown.groups())
                 self.words.append(size << 16 | opcode)
                 self.position += 1
@@ -153,13 +168,8 @@ class _Assembler:
         if result:
             self.position += 2
         name = tokens[self.position]
-        if not name.startswith("Op"):
-            raise Error(f"expected an instruction, found {repr(name[:40]) if name else 'the end of the file'}")
-        opcode = _look_up(name, _opcodes(), "instruction")
-        signature, feature = flat.known_signature(opcode), features_of(OPCODE)[opcode]
-        if self.version < feature.version < NEVER_CORE and not (feature.capabilities or feature.extensions):
-            needed, target = binary.version_text(feature.version), binary.version_text(self.version)
-            raise Error(f"{name} needs SPIR-V {needed}, but the target is {target}; see --target-env")
+        opcode = self.opcodes.get(name) or self.first_use(name)
+        signature = flat.known_signature(opcode)
         if signature.has_result != bool(result):
             raise Error(f"{name} gives no result" if result else f"{name} needs a result: %name = {name} ...")
         self.position += 1
@@ -188,6 +198,16 @@ class _Assembler:
             self.read_operands(instruction, name)
         self.finish(instruction, start)
 
+    def first_use(self, name: str) -> int:
+        if not name.startswith("Op"):
+            raise Error(f"expected an instruction, found {repr(name[:40]) if name else 'the end of the file'}")
+        opcode = self.opcodes[name] = _look_up(name, _opcodes(), "instruction")
+        feature = features_of(OPCODE)[opcode]
+        if self.version < feature.version < NEVER_CORE and not (feature.capabilities or feature.extensions):
+            needed, target = binary.version_text(feature.version), binary.version_text(self.version)
+            raise Error(f"{name} needs SPIR-V {needed}, but the target is {target}; see --target-env")
+        return opcode
+
     def finish(self, instruction: Instruction, start: int) -> None:
         cause = ""
         if instruction.size() > binary.MAX_INSTRUCTION_WORDS:
@@ -207,8 +227,10 @@ class _Assembler:
         while self.at_operand():
             token = self.tokens[self.position]
             operand = layout.next_operand()
-            if token[0] == "!":
-                return self.read_raw(words) if operand else None
+            if token.startswith("!"):
+                if operand:
+                    self.read_raw(words)
+                return
             if operand is None:
                 raise Error(f"{name} takes no more operands, but '{token[:40]}' follows")
             if operand.form == grammar.ID:

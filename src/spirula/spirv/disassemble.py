@@ -1,8 +1,7 @@
 """A binary to SPIR-V assembly, with the same text as spirv-dis."""
 
 import re
-from dataclasses import dataclass
-from itertools import accumulate
+from typing import NamedTuple, final
 
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
@@ -27,8 +26,7 @@ _SECTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     """The options of `spirula dis`."""
 
     color: bool = False
@@ -61,10 +59,14 @@ def from_hex_stream(data: bytes) -> bytes | None:
         raise Error("a hex stream must be all 32-bit words or all bytes") from None
 
 
+@final
 class _Disassembler:
     def __init__(self, module: FlatModule, style: Style) -> None:
         self.module = module
         self.style = style
+        self.is_plain = not (style.offsets or style.comment or style.nested_indent)
+        self.has_color = style.color
+        self.spelled: dict[int, str] = {}
         self.layout = flat.layout_of(module)
         self.names = {} if style.raw_id else friendly_names(module, self.layout)
         self.margin = " " * (_OPCODE_COLUMN if style.indent else 0)
@@ -87,7 +89,9 @@ class _Disassembler:
                 "; Schema: 0",
             ]
         instructions = module.instructions
-        offsets = list(accumulate((one.size() for one in instructions), initial=binary.HEADER_WORDS))
+        offsets = [binary.HEADER_WORDS]
+        for instruction in instructions:
+            offsets.append(offsets[-1] + instruction.size())
         arranged = [(position, 0) for position in range(len(instructions))]
         if style.nested_indent or style.reorder_blocks:
             arranged = arrange(instructions, style.reorder_blocks)
@@ -95,11 +99,14 @@ class _Disassembler:
             self.add(instructions[position], depth if style.nested_indent else 0, 4 * offsets[position])
         return "\n".join([*self.lines, ""])
 
-    def paint(self, color: str, text: object) -> str:
-        return f"\x1b[{color}m{text}\x1b[0m" if self.style.color else str(text)
+    def paint(self, color: str, text: str) -> str:
+        return f"\x1b[{color}m{text}\x1b[0m" if self.has_color else text
 
     def id(self, number: int) -> str:
-        return f"%{self.names.get(number, number)}"
+        text = self.spelled.get(number)
+        if text is None:
+            text = self.spelled[number] = f"%{self.names.get(number) or number}"
+        return text
 
     def add(self, instruction: Instruction, depth: int, offset: int) -> None:
         style = self.style
@@ -110,10 +117,14 @@ class _Disassembler:
             name = f"OpUnknown({instruction.op}, {instruction.size()})"
         start = self.margin
         if instruction.result:
-            start = self.paint(_BLUE, self.id(instruction.result).rjust(len(start) - 3)) + " = "
+            name_of_result = self.id(instruction.result)
+            start = self.paint(_BLUE, start[len(name_of_result) + 3 :] + name_of_result) + " = "
         line = " ".join([f"{start}{'  ' * depth}{name}", *operands])
         if not instruction.is_known:
             line += "  ; its ids may lie past the bound once this is assembled"
+        if self.is_plain:
+            self.lines.append(line)
+            return
         comments = [self.paint(_GREY, f"0x{offset:08x}")] if style.offsets else []
         if style.comment and instruction.is_known:
             self.add_heading(instruction)
@@ -166,7 +177,7 @@ class _Disassembler:
             return self.paint(_RED, numbers.number_text(words, self.layout.number_type(instruction)))
         if kind == "LiteralExtInstInteger":
             signature = grammar.extended_signature(self.layout.set_name(instruction), words[0])
-            return self.paint(_RED, signature.name if signature else words[0])
+            return self.paint(_RED, signature.name if signature else str(words[0]))
         if kind == "LiteralSpecConstantOpInteger":
             return self.paint(_RED, grammar.name_of(words[0]))
-        return self.paint(_RED, numbers.number_text(words, numbers.SINGLE) if kind == "LiteralFloat" else words[0])
+        return self.paint(_RED, numbers.number_text(words, numbers.SINGLE) if kind == "LiteralFloat" else str(words[0]))

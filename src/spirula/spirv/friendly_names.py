@@ -64,6 +64,9 @@ def friendly_names(module: FlatModule, layout: Layout) -> dict[int, str]:
             target, wanted = instruction.result, _derived_name(instruction, names, layout)
             if not wanted or len(wanted) > _LONGEST_DERIVED_NAME:
                 wanted = str(target)
+                if wanted not in suffixes:
+                    names[target], suffixes[wanted] = wanted, 0
+                    continue
         else:
             continue
         if wanted and target not in names:
