@@ -224,3 +224,9 @@ def test_nesting_has_a_limit(depth):
         region = scope.add_region()
     region.end_with(module.unreachable())
     assert ("nested more than" in fault(module)) == (depth > MAX_NESTING)
+
+
+def test_an_execution_mode_needs_an_entry_point():
+    module = lower(binary())
+    module.entry_points = []
+    assert "it must name an entry point" in fault(module)

@@ -59,9 +59,7 @@ NUMPY = {
 }
 
 
-@pytest.mark.parametrize(
-    "kind, width", [(k, w) for k in "uif" for w in (8, 16, 32, 64) if (k, w) != ("f", 8)]
-)
+@pytest.mark.parametrize("kind, width", [(k, w) for k in "uif" for w in (8, 16, 32, 64) if (k, w) != ("f", 8)])
 def test_scalars_match_numpy(kind, width):
     type = MODULE.floating(width) if kind == "f" else MODULE.integer(width)
     for opcode, function in NUMPY[kind].items():

@@ -64,11 +64,12 @@ class _Checker:
             function.note = self.declared
         for node in module.globals:
             self.declaration(node)
+        entered: set[Node] = {entry.function for entry in module.entry_points}
         for mode in module.modes:
             for arg in mode.args:
                 self.declaration(arg)
-            if not mode.args or mode.args[0].op != op.Function:
-                raise self.fail(mode, "it must name a function")
+            if not mode.args or mode.args[0] not in entered:
+                raise self.fail(mode, "it must name an entry point")
         for entry in module.entry_points:
             function = entry.function
             self.declaration(function)
