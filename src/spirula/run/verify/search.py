@@ -12,7 +12,7 @@ from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
 from spirula.ir.evaluate_scalars import is_number
 from spirula.ir.floats import float_of
-from spirula.ir.generated_enums import ExecutionModel
+from spirula.ir.generated_enums import Decoration, ExecutionModel, StorageClass
 from spirula.ir.module import Module
 from spirula.run.interpreter.program import Program
 from spirula.run.interpreter.workgroup import Workgroup
@@ -20,7 +20,7 @@ from spirula.run.verify import inputs
 from spirula.run.verify.compare import describe_input, differences
 from spirula.run.verify.inputs import Draws, Literals
 from spirula.run.verify.trial import Outcome, Subject, Trial
-from spirula.spirv.reflect import Constant, Interface, reachable_functions
+from spirula.spirv.reflect import Constant, Interface, place_of, reachable_functions
 from spirula.spirv.specialization import Specialization, workgroup_size_of
 
 STEPS = 5_000_000
@@ -71,6 +71,8 @@ class Search:
         self.last_problem = ""
         self.covered: list[set[int]] = [set(), set()]
         self._promising: list[Trial] = []
+        buffers = [one for one in modules[0].variables() if one.type.storage == StorageClass.StorageBuffer]
+        self._aliased = frozenset([place_of(one) for one in buffers if one.decoration(Decoration.Aliased)])
         self._limit = FIRST_TRIAL_STEPS
         self._steps_per_invocation = FIRST_TRIAL_STEPS
         self._specialize({})
@@ -147,7 +149,7 @@ class Search:
             self.constants,
             workgroup,
             self._choose_invocations(),
-            pick(2) == 0,
+            self._aliased if pick(2) == 0 else frozenset(),
             1 + max(len(subject.program.variables) for subject in self.subjects),
         )
         if self._promising and self.trials >= len(_OPENINGS) and pick(2):

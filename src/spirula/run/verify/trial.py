@@ -37,8 +37,8 @@ class Trial:
     workgroup: Workgroup
     # The local indices of the invocations that run.
     locals: list[int]
-    # Whether the buffers that are decorated Aliased are all one.
-    joins_aliased: bool
+    # The places of buffers that are all one: none, or those that the first module decorates Aliased.
+    joined: frozenset[str]
     # The first object that is no variable of either module.
     first_spare_object: int
     inputs: dict[str, Generated] = field(default_factory=dict)
@@ -116,7 +116,7 @@ class Subject:
         name = self._names[variable]
         if name is None:
             return None
-        if trial.joins_aliased and storage == StorageClass.StorageBuffer and node.decoration(Decoration.Aliased):
+        if name in trial.joined:
             name = "the aliased buffers"
         if name in observer.memories:
             return observer.memories[name]
