@@ -18,7 +18,6 @@ import spirula
 from benchmarks.measuring import SPIRULA, run, table
 from spirula.driver.build import from_llvm
 from spirula.driver.compilers import compile_to_llvm
-from spirula.llvm.lower.context import Settings
 from tests.random_shaders import compile_glsl
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
@@ -83,7 +82,7 @@ def compile_row(name):
     text = compile_to_llvm(path, [], False)[0]
     compiler, ours, command = least(
         lambda: seconds_of(lambda: compile_to_llvm(path, [], False)),
-        lambda: seconds_of(lambda: from_llvm(text, None, Settings())),
+        lambda: seconds_of(lambda: from_llvm(text, None)),
         lambda: run(SPIRULA, "build", path, "-o", os.devnull).wall,
     )
     return name, f"{compiler:.0f}", f"{ours:.1f}", f"{ours / compiler:.2f}", f"{command:.0f}"

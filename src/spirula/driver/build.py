@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spirula import files
 from spirula.driver.compilers import compile_to_llvm
@@ -12,7 +12,6 @@ from spirula.driver.workspace import WORKSPACE
 from spirula.errors import Error, InternalError
 
 if TYPE_CHECKING:
-    from spirula.llvm.lower.context import Settings
     from spirula.llvm.lower.kernels import Signature
 
 Report = Callable[[str], None]
@@ -56,27 +55,28 @@ def compile_kernels(
     path: str, entry: str | None, flags: list[str], report: Report | None = None, is_run_here: bool = False
 ) -> tuple[bytes, list[Signature]]:
     """A kernel that `is_run_here` reports its traps. Debug information costs time, so others get it only if needed."""
-    from spirula.llvm.lower.context import Settings
-
-    settings = Settings(keeps_lines=is_run_here or "-g" in flags, is_run_here=is_run_here)
+    keeps_lines = is_run_here or "-g" in flags
     if path.endswith(_LLVM_SUFFIXES):
         if unused := [flag for flag in flags if flag != "-g"]:
             raise Error(f"LLVM IR is compiled already, so {unused[0]} does not apply to it")
         data = files.read_bytes(path)
-        return from_llvm(data, entry, settings._replace(text=data.decode("utf-8", "replace") * path.endswith(".ll")))
-    data, warnings = compile_to_llvm(path, flags, settings.keeps_lines)
+        text = data.decode("utf-8", "replace") if path.endswith(".ll") else ""
+        return from_llvm(data, entry, keeps_lines=keeps_lines, is_run_here=is_run_here, text=text)
+    data, warnings = compile_to_llvm(path, flags, keeps_lines)
     if warnings and report:
         report(warnings)
     try:
-        return from_llvm(data, entry, settings._replace(can_describe=not settings.keeps_lines))
+        return from_llvm(data, entry, keeps_lines=keeps_lines, is_run_here=is_run_here, can_describe=not keeps_lines)
     except Error:
-        if settings.keeps_lines:
+        if keeps_lines:
             raise
-    return from_llvm(compile_to_llvm(path, flags, True)[0], entry, settings)
+    return from_llvm(compile_to_llvm(path, flags, True)[0], entry)
 
 
-def from_llvm(data: bytes, entry: str | None, settings: Settings) -> tuple[bytes, list[Signature]]:
+def from_llvm(data: bytes, entry: str | None, **settings: Any) -> tuple[bytes, list[Signature]]:
+    """These modules load late, while the compiler runs."""
     from spirula.ir.check import check_module
+    from spirula.llvm.lower.context import Settings
     from spirula.llvm.lower.kernels import lower_kernels
     from spirula.llvm.reader import parse
     from spirula.spirv.lift import lift
@@ -85,7 +85,7 @@ def from_llvm(data: bytes, entry: str | None, settings: Settings) -> tuple[bytes
     with WORKSPACE:
         source = parse(data)
         try:
-            module, signatures = lower_kernels(source, entry, settings)
+            module, signatures = lower_kernels(source, entry, Settings(**settings))
         except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise InternalError(f"internal fault: {error!r}; {advice}") from error
         try:

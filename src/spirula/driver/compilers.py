@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from importlib import import_module
+from shutil import which
 
 from spirula import cache, files
 from spirula.errors import Error
@@ -36,7 +38,7 @@ def compile_to_llvm(path: str, flags: list[str], is_described: bool) -> tuple[by
 
 def find_clang() -> str:
     """`SPIRULA_CLANG`, or else `clang`, or else the newest `clang-NN` on the path."""
-    found = os.environ.get("SPIRULA_CLANG") or _find("clang")
+    found = os.environ.get("SPIRULA_CLANG") or which("clang")
     if found:
         return found
     names = [name for folder in os.get_exec_path() for name in _listing(folder) if re.fullmatch(r"clang-\d+", name)]
@@ -52,16 +54,10 @@ def _listing(folder: str) -> list[str]:
         return []
 
 
-def _find(name: str) -> str | None:
-    from shutil import which
-
-    return which(name)
-
-
 def _compile_rust(path: str, flags: list[str], is_described: bool) -> tuple[bytes, str]:
     from tempfile import TemporaryDirectory
 
-    rustc = os.environ.get("RUSTC") or _find("rustc")
+    rustc = os.environ.get("RUSTC") or which("rustc")
     if rustc is None:
         raise Error("compiling Rust needs rustc; install it, or set RUSTC to its path")
     own = [word for flag in flags for word in _for_rustc(flag)]
@@ -100,12 +96,19 @@ def _rust_module(rustc: str, folder: str) -> str:
 
 def _run(command: list[str]) -> tuple[bytes, str]:
     try:
-        child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     except OSError as error:
         raise Error(f"cannot run {command[0]}: {error.strerror}") from None
-    messages = child.stderr.decode("utf-8", "replace").rstrip()
+    with child:
+        try:
+            # Loading what reads the text takes about as long as making it, so the two overlap.
+            import_module("spirula.llvm.lower.kernels")
+            text, errors = child.communicate()
+        finally:
+            child.kill()
+    messages = errors.decode("utf-8", "replace").rstrip()
     if child.returncode == 0:
-        return child.stdout, messages
+        return text, messages
     # The first error's place, as clang and then as rustc writes it. The rest of what they say follows as it is.
     for pattern in (
         r"^(?P<path>.+?):(?P<line>\d+):(?P<column>\d+): (?:fatal )?error: (?P<cause>.*)",

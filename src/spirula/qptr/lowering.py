@@ -5,7 +5,8 @@ from __future__ import annotations
 from spirula.errors import Error
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
-from spirula.ir.generated_enums import AddressingModel, FunctionControl, MemoryAccess, StorageClass
+from spirula.ir.editor import all_nodes
+from spirula.ir.generated_enums import AddressingModel, Capability, FunctionControl, MemoryAccess, StorageClass
 from spirula.ir.generated_enums import Decoration as Kind
 from spirula.ir.module import Module
 from spirula.ir.nodes import Construct, Function, Node, Type
@@ -32,16 +33,43 @@ _CASTS = (op.Bitcast, op.PtrCastToGeneric, op.GenericCastToPtr, op.GenericCastTo
 _BUFFERS = (StorageClass.Uniform, StorageClass.StorageBuffer)
 _DATA = (StorageClass.Function, StorageClass.Private, StorageClass.Workgroup, StorageClass.PushConstant)
 _ARRAYS = (op.TypeArray, op.TypeRuntimeArray)
+_POINTER_CAPABILITIES = (
+    Capability.Addresses,
+    Capability.GenericPointer,
+    Capability.VariablePointers,
+    Capability.VariablePointersStorageBuffer,
+)
+# What Vulkan's base rules let a whole variable be passed from.
+_PASSABLE = (StorageClass.Function, StorageClass.Private, StorageClass.Workgroup)
 
 
 def lower(module: Module) -> None:
-    """Make every logical pointer a qptr. If any is cast, stepped, chosen or stored, calls are inlined first."""
-    if module.addressing_model in (AddressingModel.Physical32, AddressingModel.Physical64):
+    """Make every logical pointer a qptr. If any is cast, stepped, chosen or stored, calls are inlined first.
+
+    OpenCL's flavour of SPIR-V has only physical pointers, and stays as it is.
+    """
+    if Capability.Kernel in module.capabilities and module.addressing_model != AddressingModel.Logical:
         return
-    nodes = [node for function in module.functions for node in function.nodes()]
-    if any(_is_loose(node) for node in nodes):
+    nodes = all_nodes(module)
+    has_loose = any(_is_loose(node) for node in nodes)
+    has_casts = any(node.op in (*_CASTS, op.ConvertUToPtr) and _is_logical(node.type) for node in nodes)
+    if has_loose:
         inline_calls(module)
-    _Lowering(module, any(node.op in _CASTS and _is_logical(node.type) for node in nodes)).run()
+    lowering = _Lowering(module, has_casts)
+    lowering.run()
+    if has_loose:
+        module.globals = [node for node in module.globals if not lowering.mentions_pointer(node.type)]
+        _drop_pointer_capabilities(module)
+
+
+def _drop_pointer_capabilities(module: Module) -> None:
+    """An exported function's parameters, and the pointers of SPV_KHR_untyped_pointers, may still need them."""
+    parameters = [one for function in module.functions for one in function.body.parameters if q.is_pointer(one)]
+    if not parameters and Capability.UntypedPointersKHR not in module.capabilities and module.is_shader():
+        module.capabilities = [one for one in module.capabilities if one not in _POINTER_CAPABILITIES]
+        module.require(Capability.Shader)
+        if module.addressing_model in (AddressingModel.Physical32, AddressingModel.Physical64):
+            module.addressing_model = AddressingModel.Logical
 
 
 def inline_calls(module: Module) -> None:
@@ -63,6 +91,10 @@ def _is_loose(node: Node) -> bool:
         return node.op not in (*_CHAINS, op.CopyObject, op.ImageTexelPointer)
     if node.op == op.Store:
         return _is_logical(node.args[1].type)
+    if node.op == op.FunctionCall:
+        passed = [arg for arg in node.args[1:] if _is_logical(arg.type)]
+        passed = [arg for arg in passed if arg.type.storage != StorageClass.UniformConstant]
+        return any(arg.op not in (op.Variable, op.Parameter) or arg.type.storage not in _PASSABLE for arg in passed)
     is_use_as_value = node.op in (
         op.Exit,
         op.CompositeConstruct,
@@ -102,6 +134,10 @@ class _Lowering:
             args = [self.stored(arg) if isinstance(arg, Type) else arg for arg in type.args]
             self.stored_types[type] = type if args == type.args else self.module.type(type.op, args)
         return self.stored_types[type]
+
+    def mentions_pointer(self, type: Type) -> bool:
+        parts = type.args if type.op == op.TypeFunction else [type]
+        return any(self.stored(part.type) is not part for part in parts)
 
     def shape(self, storage: int, pointee: Type) -> Shape:
         if storage in _DATA:

@@ -48,6 +48,7 @@ class Arguments:
         self.value_bytes = 0
         # The buffers that nothing else can write to.
         self.exclusive: set[Node] = set()
+        self.copies: list[Term] = []
         # The members of the block of values: the offset, type and name of each.
         self._members: list[tuple[int, Type, str]] = []
         self._block = Node(op.Variable, self.module.void, [])
@@ -92,7 +93,7 @@ class Arguments:
         self.value_bytes = offset + -(-self.layout.size_of(type) // unit) * unit
         if self.value_bytes > MAX_VALUE_BYTES:
             raise Error(f"the kernel's values take more than {MAX_VALUE_BYTES:,} bytes; pass them in a buffer")
-        self.listed.append(Argument(VALUE, offset, declaration, self._layout_of(type)))
+        self.listed.append(Argument(VALUE, offset, declaration, self._layout_of(type, declaration.is_signed)))
         return offset
 
     def _member(self, offset: int, type: Type, name: str) -> Term:
@@ -124,22 +125,23 @@ class Arguments:
         for start in range(0, self.value_bytes - offset, 4):
             word = self._member(offset + start, self.emitter.word, f"{declaration.name}_{start // 4}")
             q.store(q.offset(copy, start), word, 4)
+        self.copies.append(copy)
         return copy
 
-    def _layout_of(self, type: llvm.Type) -> Layout:
+    def _layout_of(self, type: llvm.Type, is_signed: bool = False) -> Layout:
         if isinstance(type, llvm.StructType):
             members = [self._layout_of(member) for member in parts_of(type)]
             layout = Layout(Type(op.TypeStruct, [member.type for member in members]), self.layout.size_of(type), 1)
             layout.members, layout.offsets = members, self.layout.struct(type).offsets
             return layout
         if isinstance(type, (llvm.ArrayType, llvm.VectorType)):
-            element = self._layout_of(type.element)
+            element = self._layout_of(type.element, is_signed)
             return sequence_layout(
                 self.module.array(element.type, type.count), element, self.layout.size_of(type.element)
             )
         if isinstance(type, llvm.FloatType):
             return Layouts().of(self.context.shapes.scalar(type))
-        return Layouts().of(self.module.integer(8 * self.layout.store_size(type)))
+        return Layouts().of(self.module.integer(8 * self.layout.store_size(type), is_signed))
 
     def _declare_block(self) -> None:
         module, variable = self.module, self._block

@@ -6,6 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from spirula import llvm
+from spirula.errors import Error
 
 _OPENCL_SCALARS = {"char": "i1", "short": "i2", "int": "i4", "long": "i8", "half": "f2", "float": "f4", "double": "f8"}
 _OPENCL_TYPE = rf"(?:atomic_|_Atomic\()?(?:u|unsigned )?({'|'.join(_OPENCL_SCALARS)})\)?(?:\D*(\d+)\)*)?"
@@ -20,6 +21,7 @@ class Declaration(NamedTuple):
     scalar: str = ""
     # Whether this is the length of a Rust slice, whose pointer comes before it.
     is_length: bool = False
+    is_signed: bool = False
 
 
 def declarations_of(module: llvm.Module, function: llvm.Function) -> list[Declaration]:
@@ -45,7 +47,8 @@ def _own_name(parameter: llvm.Parameter) -> str:
 def _from_spelling(module: llvm.Module, known: Declaration, spelling: str) -> Declaration:
     if match := re.fullmatch(_OPENCL_TYPE, spelling):
         scalar, lanes = _OPENCL_SCALARS[match[1]], int(match[2] or 1)
-        return known._replace(size=int(scalar[1]) * (4 if lanes == 3 else lanes), scalar=scalar if lanes == 1 else "")
+        size = int(scalar[1]) * (4 if lanes == 3 else lanes)
+        return Declaration(known.name, size, scalar if lanes == 1 else "", is_signed=spelling[0] != "u")
     if spelling in ("void", "bool"):
         return known._replace(size=1, scalar="")
     struct = module.types.named.get(spelling.replace(" ", ".") if " " in spelling else f"struct.{spelling}")
@@ -79,7 +82,7 @@ def _bare(type: object) -> object:
 
 def _from_pointer(name: str, pointer: object) -> Declaration:
     if str(_field(pointer, "tag")) not in _POINTERS:
-        return Declaration(name)
+        return Declaration(name, is_signed="_signed" in str(_field(pointer, "encoding")))
     element = _bare(_field(pointer, "baseType"))
     bits, encoding = _field(element, "size"), str(_field(element, "encoding") or "")
     size = bits // 8 if isinstance(bits, int) else 0
@@ -99,4 +102,6 @@ def _from_debug_information(function: llvm.Function, names: list[str]) -> list[D
             found += [_from_pointer(name, _field(members[0], "baseType")), Declaration(f"{name}_length", 0, "", True)]
         else:
             found.append(_from_pointer(name, _bare(type)))
+    if len(found) != len(names) and any(one.is_length for one in found):
+        raise Error('a kernel that takes a slice must not be `extern "C"`, and must take its structs by reference')
     return found if len(found) == len(names) else []

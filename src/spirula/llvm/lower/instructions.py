@@ -103,20 +103,28 @@ def _binary(name: str, left: Term, right: Term) -> Term:
     return BINARY[name](left, right).signed(False)
 
 
-def _is_extended_word(value: Term) -> bool:
-    return value.node.op == op.UConvert or 0 <= value.node.bits < 1 << 32
+def _is_extended(value: Term) -> bool:
+    return value.width == 64 and value.node.op in (op.UConvert, op.SConvert, op.Constant)
+
+
+def _high_word(value: Term) -> Term:
+    if value.node.op == op.SConvert:
+        return value.resized(32).signed() >> 31
+    return value.emitter.uint(max(value.node.bits, 0) >> 32)
 
 
 def _compare(predicate: str, left: Term, right: Term) -> Term:
-    is_signed = predicate[0] == "s"
+    is_signed, compare = predicate[0] == "s", _COMPARISONS[predicate[-2:]]
     if q.is_pointer(left.node):
         left, right, is_signed = q.compare(left, right), left.emitter.uint(0), True
     elif left.width == 1:
         left, right = resize(left.signed(is_signed), 32), resize(right.signed(is_signed), 32)
-    elif left.width == 64 and _is_extended_word(left) and _is_extended_word(right):
-        # Work-item ids are such values, which LLVM does not know.
-        left, right, is_signed = left.resized(32), right.resized(32), False
-    return _COMPARISONS[predicate[-2:]](left.signed(is_signed), right).signed(False)
+    elif _is_extended(left) and _is_extended(right):
+        # Work-item ids are words, which LLVM does not know. Comparing them as such spares most kernels Int64.
+        highs = _high_word(left).signed(is_signed), _high_word(right)
+        by_lows = compare(left.resized(32), right.resized(32))
+        return by_lows.where(highs[0].differs(highs[1]), compare(*highs)).signed(False)
+    return compare(left.signed(is_signed), right).signed(False)
 
 
 def _compare_floats(predicate: str, left: Term, right: Term) -> Term:

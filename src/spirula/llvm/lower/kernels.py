@@ -126,7 +126,7 @@ class _Kernel:
 
     def _refuse_foreign_pointers(self, pointers: Pointers) -> None:
         """One that the host wrote into a buffer, or passed as a number, is in no object that the kernel has."""
-        buffers = {buffer.node for buffer in self.context.buffers}
+        buffers = {buffer.node for buffer in self.context.buffers + self.arguments.copies}
         for number in pointers.lost_addresses():
             places = pointers.place_of(number.args[0]).objects if number.op == op.QPtrLoad else 0
             sources = {pointers.objects[index] for index in pointers.targets(places)}

@@ -153,3 +153,5 @@ _NEW: dict[str, Callable[[Call], Scalars]] = {
 }
 _OLD_NAMES = {f"{prefix}_{name}": lower for prefix in ("atomic", "atom") for name, lower in _OLD.items()}
 WHOLE = _OLD_NAMES | {f"atomic_{name}{suffix}": lower for suffix in ("", "_explicit") for name, lower in _NEW.items()}
+# Older versions of clang leave C's atomics to a library.
+WHOLE |= {f"__atomic_{name.removesuffix('_strong')}_{size}": lower for size in (4, 8) for name, lower in _NEW.items()}

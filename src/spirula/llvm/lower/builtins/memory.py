@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 from math import gcd
 
 from spirula import llvm
@@ -47,6 +48,35 @@ def _store_lanes(call: Call, lanes: Scalars) -> Scalars:
 
 def _store_halves(call: Call) -> Scalars:
     return _store_lanes(call, [narrowed_bits(lane, 16, rounding_in(call.name)) for lane in call.arguments[0]])
+
+
+def _masked_lanes(call: Call, pointers: Scalars, like: Scalars) -> list[Term]:
+    """One pointer stands for consecutive lanes. Pointers themselves are moved as addresses."""
+    size = like[0].width // 8 or call.shapes.layout.pointer().bits // 8
+    return pointers if len(pointers) == len(like) else [q.offset(pointers[0], size * at) for at in range(len(like))]
+
+
+def _load_masked(call: Call) -> Scalars:
+    pointers, *_, mask, others = call.arguments
+    type = call.shapes.leaves(call.type)[0]
+
+    def load(pointer: Term, is_on: Term, other: Term) -> Term:
+        return call.emitter.when(is_on, lambda: call.shapes.load(pointer, type, 1), lambda: [other])[0]
+
+    return list(map(load, _masked_lanes(call, pointers, others), mask, others))
+
+
+def _store_masked(call: Call) -> Scalars:
+    values, pointers, *_, mask = call.arguments
+    type = call.shapes.leaves(call.source.arguments[0].type)[0]
+
+    def store(pointer: Term, value: Term) -> Scalars:
+        call.shapes.store(pointer, [value], type, 1)
+        return []
+
+    for pointer, is_on, value in zip(_masked_lanes(call, pointers, values), mask, values, strict=True):
+        call.emitter.when(is_on, partial(store, pointer, value), list)
+    return []
 
 
 def _factor_of(number: Node, depth: int = 0) -> int:
@@ -145,6 +175,8 @@ WHOLE: dict[str, Callable[[Call], Scalars]] = {
     "vstore_half": _store_halves,
     **dict.fromkeys(("memcpy", "memcpy.inline", "memmove"), _copy),
     **dict.fromkeys(("memset", "memset.inline"), _fill),
+    **dict.fromkeys(("masked.load", "masked.gather"), _load_masked),
+    **dict.fromkeys(("masked.store", "masked.scatter"), _store_masked),
     "memcmp": _compare,
     "strlen": _string_length,
     **dict.fromkeys(("async_work_group_copy", "async_work_group_strided_copy"), _group_copy),
