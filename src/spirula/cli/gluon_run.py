@@ -1,5 +1,7 @@
 """`spirula run FILE.glu`. A cached program starts without loading the compiler, or even argparse."""
 
+import atexit
+import gc
 import sys
 
 from spirula.cli import gluon_options
@@ -16,6 +18,8 @@ def main(arguments: list[str]) -> int:
         paths, no_std = options.files, options.no_std
     machine = gluon_options.new_machine(no_std)
     machine.arguments = ["spirula", *arguments]
+    # Python's last collections would walk and free all of the program's data, which can take as long as the run.
+    atexit.register(gc.freeze)
     for path in paths:
         try:
             _run(machine, path)
@@ -30,7 +34,8 @@ def _run(machine: Machine, path: str) -> None:
     machine.loader.define(unit)
     if unit.outcome == "plain":
         print(value)
-    elif unit.outcome == "other":
+    elif unit.outcome != "silent":
+        from spirula.gluon.check.types import GLOBAL_TYPES
         from spirula.gluon.runtime.display import display
 
-        print(machine.run(lambda: display(value, unit.type)))
+        print(machine.run(lambda: display(value, GLOBAL_TYPES.get(unit.outcome) or unit.type)))

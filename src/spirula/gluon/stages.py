@@ -157,6 +157,8 @@ class Job:
 def _outcome(type: types.Type) -> str:
     if type is types.INT or type is types.BOOL:
         return "plain"
+    if type is types.FLOAT or type is types.STRING:
+        return type.name
     return "silent" if types.io_result(type) or types.layout(type) == () else "other"
 
 

@@ -34,7 +34,7 @@ class Unit:
     sites: list[Site]
     result: int
     warnings: list[str]
-    # "silent" (IO or unit), "plain" (Int or Bool) or "other": often enough to finish a run without the type.
+    # "silent" (IO or unit), "plain" (Int or Bool), "Float", "String" or "other". It spares unpickling the type.
     outcome: str
     pickles: dict[str, bytes]
 

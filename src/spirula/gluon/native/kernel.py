@@ -31,7 +31,7 @@ _LIMITED_ROUNDS = 1 << 28
 
 
 class MapKernel:
-    """Call it with an array, or one value for all, for each parameter. See docs/gluon-kernels.md.
+    """Call it with an array, or one value for all, for each parameter. See docs/embedding.md.
 
     `retried` is how many elements of the last call were finished outside the kernel.
     """

@@ -1,4 +1,4 @@
-"""A Gluon function as a compute shader that maps it over buffers. docs/gluon-kernels.md gives the interface."""
+"""A Gluon function as a compute shader that maps it over buffers. docs/embedding.md gives the interface."""
 
 from typing import Any
 
