@@ -26,7 +26,7 @@ from spirula.spirv.specialization import Specialization, workgroup_size_of
 STEPS = 5_000_000
 # While nothing visible has been reached, the search goes on for this many times as long.
 PERSISTENCE = 16
-TRIALS = 160
+TRIALS = 640
 FIRST_TRIAL_STEPS = 100_000
 TRIALS_PER_SPECIALIZATION = 12
 MAX_INVOCATIONS = 1024
@@ -87,7 +87,7 @@ class Search:
         last_change = (0, 0)
         while not self.difference:
             effort = share * (1 if self.visible else PERSISTENCE)
-            if self.steps > STEPS * effort or self.trials >= max(TRIALS * min(effort, 4), 16):
+            if self.steps > STEPS * effort or self.trials >= max(TRIALS * share, 16):
                 return
             is_due = self.trials - last_change[0] >= TRIALS_PER_SPECIALIZATION
             if variable and (is_due or self.steps - last_change[1] > STEPS * share / 3):
