@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 import pytest
@@ -229,3 +229,24 @@ def test_recursion_through_the_host_has_a_limit(vm):
 def test_what_has_no_gluon_type_is_refused(members):
     with pytest.raises(MarshalError, match="cannot expose"):
         VM().add_module("bad", members)
+
+
+def test_named_tuples_and_typed_dictionaries_are_records():
+    class Size(NamedTuple):
+        width: int
+        height: int
+
+    class Summary(TypedDict):
+        area: int
+
+    def summarize(size: Size) -> Summary:
+        return {"area": size.width * size.height}
+
+    vm = VM()
+    vm.add_module("host", [summarize])
+    assert vm.run_expr("script", "((import! host).summarize { width = 2, height = 3 }).area").value == 6
+
+
+def test_source_that_is_not_unicode_is_refused():
+    with pytest.raises(Error, match="script:1:2: not UTF-8"):
+        VM().run_expr("script", '"\ud800"')

@@ -251,3 +251,36 @@ def test_what_cannot_be_lowered_is_pointed_at(body, reason, column):
 def test_kernel_arguments_are_checked(arguments):
     with pytest.raises(MarshalError):
         kernel("let f a : Int -> Int = a\n{ f }")(*arguments)
+
+
+def test_an_array_of_fixed_length_is_a_last_axis(device):
+    source = """
+let slowly n total : Int -> Int -> Int = if n == 0 then total else slowly (n - 1) (total + 1)
+let f n : Int -> Array Int = if n > 1 then (import! std.functor).map (\\x -> x * slowly n 0) [1, 2] else [0, n]
+{ f }"""
+    mapped = kernel(source, time_limit=60)
+    assert (mapped([1, 2, 5000], device=device).tolist(), mapped.retried) == ([[0, 1], [2, 4], [5000, 10000]], 1)
+    with pytest.raises(Error, match="length is fixed"):
+        kernel("let f n : Int -> Array Int = if n > 1 then [n] else [n, n]\n{ f }")
+
+
+EDGES = {
+    "int": [0, 1, -1, 7, -3, 1 << 32, -(1 << 31), (1 << 63) - 1, -(1 << 63)],
+    "byte": [0, 1, 9, 16, 200, 255],
+    "float": [0.0, -0.0, 0.1, -7.5, 2.5, 1e18, 1e-5, math.inf, math.nan],
+}
+WRITTEN_IN_GLUON = {
+    "int": "overflowing_add overflowing_sub overflowing_mul saturating_add saturating_sub saturating_mul checked_rem",
+    "byte": "shl shr wrapping_add wrapping_sub wrapping_mul saturating_add saturating_sub saturating_mul",
+    "float": "rem rem_euclid",
+}
+
+
+@pytest.mark.parametrize("module", WRITTEN_IN_GLUON)
+def test_primitives_without_instructions_are_exact(module, device):
+    calls = ", ".join(f"m.{name} a b" for name in WRITTEN_IN_GLUON[module].split())
+    vm = VM()
+    vm.load_script("m", f"let m = import! std.{module}\nlet f a b = Some ({calls})\n{{ f }}")
+    pairs = [(left, right) for left in EDGES[module] for right in EDGES[module]]
+    found = vm.kernel("m.f")(*map(np.array, zip(*pairs, strict=True)), device=device)
+    assert list(map(repr, found)) == [repr(vm.get_global("m.f")(*pair)) for pair in pairs]

@@ -70,6 +70,10 @@ def test_formatting_is_idempotent():
     assert count > 300
 
 
+def test_parentheses_around_lines_settle_at_once():
+    assert formatted("f (if a then 1\nelse 0)") == "f (\n    if a then 1\n    else 0\n)\n"
+
+
 def test_std_is_formatted():
     assert [path.name for path in STD if formatted(text := path.read_text(encoding="utf-8")) != text] == []
 

@@ -87,13 +87,13 @@ Input = str | _Staged
 
 
 def _advance(input: Input, vm: VM | None, name: str, goal: int, expected: str | None = None) -> tuple[stages.Job, VM]:
-    if isinstance(input, str):
+    if isinstance(input, _Staged):
+        job, vm = input._job, input._vm
+    else:
         from spirula.gluon.vm import VM
 
         vm = vm or VM()
-        job = stages.Job(vm.loader, Source(name, input.removeprefix("\ufeff").replace("\r\n", "\n")))
-    else:
-        job, vm = input._job, input._vm
+        job = stages.Job(vm.loader, Source.of_string(name, input))
     if expected is not None and job.done:
         # The expected type is part of the tree, so the earlier stages run again.
         job = stages.Job(vm.loader, job.source)

@@ -1,5 +1,6 @@
 """Source text, and the errors that point into it."""
 
+from spirula import files
 from spirula.errors import Error
 
 MAX_SHOWN = 20
@@ -18,6 +19,11 @@ class Source:
         # Only Spirula's own modules may declare primitives.
         self.builtin = builtin
         self._line_starts: list[int] = []
+
+    @staticmethod
+    def of_string(name: str, text: str) -> "Source":
+        """Text from Python, read as if it were a file."""
+        return Source(name, files.decode_text(str.encode(text, errors="surrogatepass"), name))
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of a character, both counted from 1."""

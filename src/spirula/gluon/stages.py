@@ -140,7 +140,7 @@ class Job:
         self.core = Simplifier(unit.key).module(core)
         emitter = Emitter(unit.key)
         module = emitter.module(self.core)
-        unit.code = on_deep_stack(lambda: compile(module, self.source.path, "exec", dont_inherit=True))
+        unit.code = on_deep_stack(lambda: compile(module, "<gluon>", "exec", dont_inherit=True))
         unit.links, unit.sites = emitter.links, list(emitter.sites)
         assert isinstance(self.core.result, nodes.Var)
         unit.result = self.core.result.index

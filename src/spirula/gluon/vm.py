@@ -90,7 +90,7 @@ class VM:
 
     def load_script(self, name: str, source: str) -> None:
         """Run a module, and keep it for `import!` and `get_global`. It replaces any other of that name."""
-        self._load(Source(name, files.decode_text(source.encode(errors="surrogatepass"), name)))
+        self._load(Source.of_string(name, source))
 
     def load_file(self, path: str | os.PathLike[str], name: str | None = None) -> None:
         """`load_script` for a file. The module is named after it, without folder or suffix."""

@@ -147,11 +147,18 @@ class HostModule:
             if len(set(names)) < len(names) or names == ["False", "True"]:
                 raise MarshalError(f"the members of {cls.__name__} do not make distinct constructors")
             named.body = types.closed("variant", dict.fromkeys(names, types.SELF))
-        elif dataclasses.is_dataclass(cls):
+        elif (fields := _record_fields(cls)) is not None:
             hints = _hints(cls)
-            fields = [field.name for field in dataclasses.fields(cls) if field.init]
             named.body = types.closed("record", {name: self._type(hints[name]) for name in fields})
         return named
+
+
+def _record_fields(cls: Any) -> list[str] | None:
+    """Those of a dataclass, a `NamedTuple` or a `TypedDict`."""
+    if dataclasses.is_dataclass(cls):
+        return [field.name for field in dataclasses.fields(cls) if field.init]
+    is_named_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields") and _hints(cls)
+    return list(_hints(cls)) if is_named_tuple or typing.is_typeddict(cls) else None
 
 
 def _hints(owner: Any) -> dict[str, Any]:

@@ -195,7 +195,11 @@ class Code(ABC):
         if shape is None:
             self.region.end_with(self.module.unreachable())
             return None
-        return self.receive(shape, construct.add_result)
+        result = self.receive(shape, construct.add_result)
+        lengths = {value.length for _, value in ends if isinstance(value, Array)}
+        if isinstance(result, Array) and len(lengths) == 1 and (length := lengths.pop()).op == op.Constant:
+            result.length = length
+        return result
 
     def branch(self, condition: Node, then: Callable[[], Outcome], otherwise: Callable[[], Outcome]) -> Outcome:
         construct = self.begin(op.If, [condition])

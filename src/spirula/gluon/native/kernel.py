@@ -41,7 +41,8 @@ class MapKernel:
         self.machine = border.machine
         self.name = name
         self.function = self.machine.value(unit)
-        self.shader, self.parameters, self.result = shader.lower(self.machine, unit, name)
+        self.shader, self.parameters = shader.lower(self.machine, unit, name)
+        self.result = self.shader.result
         self.parameter_types, self.result_type = shader.signature(unit.type)
         self.spirv = lift(self.shader.module)
         self.retried = 0
@@ -140,6 +141,8 @@ class MapKernel:
         if code != RETRY and not self.shader.is_approximate:
             raise InternalError(f"element {index} of `{self.name}` failed on the device, but not as bytecode")
         self.retried += 1
+        if types.spine(types.structure(self.result_type))[0] is types.ARRAY:
+            value = ("parts", *value)
         for output, number in zip(outputs, heap.flatten(value, self.result, []), strict=True):
             output[index] = number
 
@@ -165,13 +168,20 @@ class MapKernel:
         return [np.array([row[at] for row in rows], _DTYPES[kind]).reshape(extent) for at, kind in kinds]
 
     def _value(self, type: types.Type, shape: Shape, columns: Any, extent: tuple[int, ...]) -> Any:
-        """Numbers become an array, a record a structured array, a tuple a tuple, and a variant an array of objects."""
+        """Numbers become an array, a record a structured array, a tuple a tuple, and a variant an array of objects.
+
+        An Array adds a last axis.
+        """
         row = types.structure(type)
         if isinstance(shape, str):
             return next(columns).astype(
                 bool if shape == "bool" else "u1" if row is types.BYTE else _DTYPES[shape], copy=False
             )
-        assert isinstance(row, types.Row)
+        if not isinstance(row, types.Row):
+            items = [self._value(types.spine(row)[1][0], part, columns, extent) for part in shape[1][0][1]]
+            return np.stack(
+                [_structured(None, list(one), extent) if isinstance(one, tuple) else one for one in items], -1
+            )
         if row.sort == "variant":
             own = [next(columns).reshape(-1).tolist() for _ in shapes.kinds(shape)]
             convert, objects = self.border.outward(type), np.empty(extent, object)

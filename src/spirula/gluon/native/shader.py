@@ -8,7 +8,7 @@ from spirula.gluon.core.nodes import Site, Var
 from spirula.gluon.errors import STD_PATH, CompileError, Diagnostic
 from spirula.gluon.loader import compiling
 from spirula.gluon.native import shapes
-from spirula.gluon.native.code import Outcome, Shape, Value
+from spirula.gluon.native.code import Array, Data, Outcome, Shape, Value
 from spirula.gluon.native.shapes import Unlowerable
 from spirula.gluon.native.specialize import Guesses, Specializer, settle
 from spirula.gluon.runtime.machine import Machine
@@ -65,6 +65,7 @@ class Shader(Specializer):
         self.main = Function(self.module.void)
         self.region = self.main.body
         self.bindings = 0
+        self.result: Shape = None
         self.index = self.fuel = self.top = self.scratch = self.status = self.words = self.module.false
 
     def _block(self, name: str, storage: int, members: list[Node]) -> Node:
@@ -140,7 +141,8 @@ class Shader(Specializer):
             [(self._buffer(f"argument{number}_{at}", kind, False), kind) for at, kind in enumerate(shapes.kinds(shape))]
             for number, shape in enumerate(parameters)
         ]
-        outputs = [self._buffer(f"result{at}", kind, True) for at, kind in enumerate(shapes.kinds(result))]
+        self.result = self.guesses.shapes.get("result", result)
+        outputs = [self._buffer(f"result{at}", kind, True) for at, kind in enumerate(shapes.kinds(self.result))]
         self.status = self._buffer("status", "u32", True)
         self.words = self._buffer("arrays", "int", False)
         pushed = self._block("launch", StorageClass.PushConstant, [unsigned] * 3)
@@ -164,12 +166,22 @@ class Shader(Specializer):
             if value is not None:
                 is_uniform = self.test(op.INotEqual, self.binary(op.BitwiseAnd, uniform, 1 << number), 0)
                 value = self.call(value, [self._argument(shape, buffers, is_uniform)])
+        if isinstance(value, Array):
+            value = self._spread(value, result[1])
         if value is not None:
-            for buffer, output in zip(outputs, self.flatten(value, result), strict=True):
+            numbers = [] if self.guesses.has_changed else self.flatten(value, self.result)
+            for buffer, output in zip(outputs, numbers, strict=False):
                 stored = self.select(output, 1, 0, "u32") if output.type is module.boolean else output
                 self.store(self._part(buffer, 0, self.index), stored)
             self.stop(0, 0)
         self._declare(name, identity)
+
+    def _spread(self, array: Array, element: Shape) -> Value:
+        """An array as the result is its elements side by side."""
+        if array.length.op != op.Constant or not array.length.bits:
+            raise Unlowerable("give an array, unless its length is fixed and not 0, as that of a literal is")
+        self.guesses.widen("result", shapes.record([element] * array.length.bits))
+        return Data({"parts": [self.element(array, self.scalar(at, "int")) for at in range(array.length.bits)]})
 
     def _argument(self, shape: Shape, buffers: list[tuple[Node, str]], is_uniform: Node) -> Value:
         """A branch rather than a chosen index, so that the CPU's loads of whole vectors stay possible."""
@@ -211,16 +223,16 @@ class Shader(Specializer):
         module.entry_points.append(EntryPoint(ExecutionModel.GLCompute, self.main, name, [identity]))
 
 
-def lower(machine: Machine, unit: Unit, name: str) -> tuple[Shader, list[Shape], Shape]:
-    """The shader for a module whose value is a function, with the shapes of the parameters and the result."""
+def lower(machine: Machine, unit: Unit, name: str) -> tuple[Shader, list[Shape]]:
+    """The shader for a module whose value is a function, and the shapes of its parameters."""
     machine.value(unit)
     try:
         parameter_types, result_type = signature(unit.type)
         parameters, result = [shape_of_type(type) for type in parameter_types], shape_of_type(result_type)
         if not 0 < len(parameters) <= 32:
             raise Unlowerable("have no parameters, or more than 32")
-        if _has_array(result):
-            raise Unlowerable("give an array")
+        if _has_array(result[1] if result[0] == "array" else result):
+            raise Unlowerable("give an array inside another value")
         with compiling:
             shader = settle(
                 lambda guesses: Shader(machine, guesses),
@@ -231,7 +243,7 @@ def lower(machine: Machine, unit: Unit, name: str) -> tuple[Shader, list[Shape],
             machine, f"`{name}` cannot be a kernel, because a kernel cannot {error.args[0]}", *error.args[1:]
         ) from None
     check_module(shader.module)
-    return shader, parameters, result
+    return shader, parameters
 
 
 def _has_array(shape: Any) -> bool:

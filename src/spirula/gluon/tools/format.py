@@ -184,7 +184,7 @@ class _Writer:
         """Whether it can start on this line and go on below, with nothing after its closing bracket."""
         if isinstance(node, tree.Lambda):
             return used + len(self.flat.head(node)) < self.room()
-        if isinstance(node, tree.Tuple) and len(node.items) == 1 and not self.is_opened(node):
+        if isinstance(node, tree.Tuple) and len(node.items) == 1 and self.hugs(node, node.items[0]):
             return self.can_hang(node.items[0], used + 1)
         if isinstance(node, (tree.Apply, tree.Infix)):
             first, rest = self.flat.chain(node)
@@ -197,6 +197,11 @@ class _Writer:
             )
         parts = self.flat.brackets(node)
         return bool(parts and (parts[1] or parts[3])) and used + 2 < self.room()
+
+    def hugs(self, parentheses: tree.Node, inner: tree.Node) -> bool:
+        """Whether parentheses stay on the first and last line of what they hold."""
+        has_lines = isinstance(inner, (tree.Block, tree.Match, tree.If, tree.VariantType))
+        return not (has_lines or self.is_opened(parentheses) or self.has_notes(parentheses.start, inner.start))
 
     def follow(self, node: tree.Node, indent: int) -> None:
         """What comes after `=` or `->`: on the same line if the author had it there and it can be."""
@@ -304,10 +309,9 @@ class _Writer:
         opener, items, lead, last, closer = parts
         self.write(opener)
         is_parenthesis = opener == "(" and len(items) == 1
-        if is_parenthesis and not self.is_opened(node) and not self.has_notes(0, items[0].start):
-            if not isinstance(items[0], (tree.Block, tree.Match, tree.If, tree.VariantType)):
-                self.node(items[0], indent)
-                return self.write(closer)
+        if is_parenthesis and self.hugs(node, items[0]):
+            self.node(items[0], indent)
+            return self.write(closer)
         # Plain names and numbers fill their lines, if the author put any two on one.
         plain = [bool(_SIMPLE.fullmatch(self.flat.of(item))) and not getattr(item, "header", None) for item in items]
         pairs = {at for at in range(1, len(items)) if plain[at - 1] and plain[at]}

@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from spirula.gluon.runtime.machine import Machine
+
 STRINGS, CHARS = Primitives(), Primitives()
 # Unicode's White_Space, which is not quite what Python strips.
 _SPACES = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
@@ -57,6 +59,12 @@ def trim_start_matches(text: bytes, prefix: bytes) -> bytes:
     return text[start:]
 
 
+@STRINGS.stateful
+def as_bytes(machine: Machine, text: bytes) -> tuple[int, ...]:
+    machine.guard.reserve(8 * len(text))
+    return tuple(text)
+
+
 @STRINGS.add
 def from_utf8(data: tuple[int, ...]) -> tuple[Any, ...]:
     try:
@@ -84,7 +92,6 @@ def _found(index: int) -> tuple[Any, ...]:
 
 STRINGS.update(
     is_empty=lambda text: not text,
-    as_bytes=tuple,
     contains=lambda text, part: part in text,
     starts_with=bytes.startswith,
     ends_with=bytes.endswith,
