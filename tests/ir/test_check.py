@@ -230,3 +230,12 @@ def test_an_execution_mode_needs_an_entry_point():
     module = lower(binary())
     module.entry_points = []
     assert "it must name an entry point" in fault(module)
+
+
+def test_a_debug_line_needs_its_numbers():
+    text = SHADER.format(body="%at = OpExtInst %void %set !103 %file", declarations="")
+    imports = (
+        'OpExtension "SPV_KHR_non_semantic_info" %set = OpExtInstImport "NonSemantic.Shader.DebugInfo.100" %glsl ='
+    )
+    with pytest.raises(Error, match="an operand is missing"):
+        lower(assemble(text.replace("%glsl =", imports), 0x10300))

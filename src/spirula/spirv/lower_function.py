@@ -168,7 +168,7 @@ class FunctionReader:
             if debug.is_marker(node.op) and len(node.args) < (3 if node.op == op.DebugDefinition else 4):
                 raise self.cursor.fault("an operand is missing")
             return True
-        if len(node.args) < 2 and (number == debug.SCOPE or number == debug.LINE):
+        if len(node.args) < (2 if number == debug.SCOPE else 6 if number == debug.LINE else 0):
             raise self.cursor.fault("an operand is missing")
         if any(_is_local(arg) for arg in node.args):
             raise self.cursor.fault("a source position must be constant")
