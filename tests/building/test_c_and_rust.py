@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import spirula
+from spirula.ir import op
+from spirula.ir.editor import all_nodes
 from tests.building.random_c import disagreements
 from tests.run.shaders import on_every_device
 from tests.support import need_tool
@@ -37,7 +39,7 @@ def test_c_has_its_library_and_workgroups(load, monkeypatch, device, clang, leve
             int me = get_local_id(0), exponent;
             tile[me] = -me;
             barrier();
-            double values[] = {pow(*out + 2, 0.3) + cosf(me), frexp(me + 39, &exponent), fmodf(7, me), lround(me / 2.0)};
+            double values[] = {pow(*out + 2, 0.3) + cosf(me), frexp(me + 39, &exponent), fmodf(7, me), lround(me * .5)};
             barrier();
             out[me] = values[me] + abs(tile[3 - me]) + strlen(text + me) * flag + exponent + isnan(*values);
             atomic_fetch_add(count, me);
@@ -58,6 +60,16 @@ def test_a_failed_assertion_names_its_line(load, device):
     for line, values in ((3, [0, 1, 0]), (5, [1, 0, 0])):
         with pytest.raises(spirula.Error, match=rf"kernel\.c:{line}:1: the kernel stopped: an assertion failed"):
             kernel(np.array(values, np.int32), size=1, device=device)
+
+
+@on_every_device
+def test_complex_numbers_and_large_tables(load, device):
+    table = ",".join(str(index * 7 % 251) for index in range(70_000))
+    text = f"const unsigned char table[] = {{{table}}};"
+    kernel = load(".c", text + "void k(_Complex float *z, int at) { z[0] = z[0] * z[1] / z[2] + table[at]; }")
+    z = np.array([1 + 2j, 3 - 1j, 1e30j], np.complex64)
+    kernel(z, 69_999, size=1, device=device)
+    assert (z[0].real, z[0].imag) == (69_999 * 7 % 251, pytest.approx(-5e-30, abs=1e-36))
 
 
 def test_the_entry_is_chosen_by_name(source):
@@ -148,6 +160,23 @@ def test_a_panic_names_its_line(load, device):
             kernel(np.array(values, np.int32), size=1, device=device)
     with pytest.raises(spirula.Error, match="'a' holds int32, not float32"):
         kernel(np.ones(2, np.float32), size=1, device=device)
+
+
+def test_a_barrier_is_not_copied_into_branches(source):
+    text = """#[no_mangle] pub unsafe fn k(a: *mut u32) {
+        let is_first = spirula::local_id(0) == 0;
+        if is_first { *a = 1; }
+        spirula::barrier();
+        if is_first { *a.add(1) = 2; }
+    }"""
+    nodes = all_nodes(spirula.load(spirula.build(source(".rs", text))))
+    assert [node.region.owner for node in nodes if node.op == op.ControlBarrier] == [None]
+
+
+def test_the_panic_handler_is_no_kernel(source):
+    text = "#![no_std]\n#[panic_handler] fn stop(_: &core::panic::PanicInfo) -> ! { loop {} }"
+    with pytest.raises(spirula.Error, match=r"no kernel.*no_mangle"):
+        spirula.build(source(".rs", text))
 
 
 def test_a_rust_error_has_its_place(source):

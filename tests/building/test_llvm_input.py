@@ -142,7 +142,8 @@ def test_code_that_was_vectorized_for_another_target(source, device, clang, form
         ".c",
         """void k(const unsigned char *restrict bytes, int *restrict out, const float *x, int n) {
             int sum = 0, largest = 0;
-            for (int i = 0; i < n; i++) { sum += bytes[i] * bytes[n - 1 - i]; if (bytes[i] > largest) largest = bytes[i]; }
+            for (int i = 0; i < n; i++) { sum += bytes[i] * bytes[n - 1 - i]; }
+            for (int i = 0; i < n; i++) { if (bytes[i] > largest) largest = bytes[i]; }
             for (int i = 0; i < n; i++) if (x[i] > 3) out[2 + i] = x[bytes[i] % 8];
             out[0] = sum; out[1] = largest;
         }""",

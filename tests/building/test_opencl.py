@@ -228,7 +228,7 @@ def test_tables_may_hold_pointers(load, device, level):
         ('printf("%d", *out);', r":4:\d+: printf"),
         ("out[0] = elsewhere();", r":4:\d+: the function 'elsewhere' is neither defined"),
         ("out[0] = **(global int *global *)out;", "a pointer that the host made cannot be followed"),
-        ("atomic_inc(&counter);", ":1: invocations cannot share the variable 'counter'"),
+        ("*out = counter++;", ":1: invocations cannot share the variable 'counter'"),
         ("out[0] = missing;", r":4:\d+: use of undeclared identifier 'missing'"),
     ],
 )
@@ -246,3 +246,42 @@ def test_what_cannot_work_is_refused_with_its_line(source, line, cause):
 def test_images_are_refused(source):
     with pytest.raises(spirula.Error, match=r"kernel\.cl:2: images.* 'picture' is one"):
         spirula.build(source(".cl", "\nkernel void k(read_only image2d_t picture) {}"))
+
+
+@on_every_device
+@pytest.mark.parametrize(("type", "dtype"), [("int", "i4"), ("ulong", "u8"), ("float", "f4")])
+@pytest.mark.parametrize("attribute", ["", "__attribute__((reqd_work_group_size(5, 2, 1)))"])
+def test_a_workgroup_reduces_and_scans(load, device, type, dtype, attribute):
+    calls = "reduce_add(v) reduce_min(v) scan_inclusive_max(v) scan_exclusive_add(v) scan_exclusive_min(v)"
+    calls += " broadcast(v,3,1) any(v>90) all(v>90)"
+    stores = "".join(f"out[10 * {row} + me] = work_group_{call};" for row, call in enumerate(calls.split()))
+    start = f"int me = get_local_linear_id(); {type} v = out[me];"
+    text = f"{attribute} kernel void k(global {type} *out) {{ {start} {stores} }}"
+    values = np.array([7, -3, 12, 99, 0, 5, -8, 1, 4, 2]).astype(dtype)
+    out = np.tile(values, (8, 1))
+    load(".cl", text)(out, size=(5, 2), group=(5, 2), device=device)
+    largest = np.inf if type == "float" else np.iinfo(dtype).max
+    expected = [values.sum(), values.min(), np.maximum.accumulate(values), values.cumsum() - values]
+    expected += [np.array([largest, *np.minimum.accumulate(values)[:-1]], dtype), values[8], 1, 0]
+    assert out.tolist() == [np.broadcast_to(row, 10).tolist() for row in expected]
+
+
+@on_every_device
+def test_subgroups_share_out_a_workgroup(load, device):
+    kernel = load(
+        ".cl",
+        """#ifdef cl_intel_subgroups
+        #error only what is supported is announced
+        #endif
+        kernel void k(global int *out) {
+            int me = get_local_id(0), lane = get_sub_group_local_id();
+            out[3 + me] = sub_group_scan_exclusive_add(1) - lane + me - sub_group_broadcast(me, 0) - lane;
+            int sum = sub_group_reduce_add(me), size = get_sub_group_size();
+            if (!lane) { atomic_add(out, sum); atomic_add(out + 1, size); }
+            sub_group_barrier(CLK_GLOBAL_MEM_FENCE);
+            atomic_or(out + 2, sub_group_any(get_sub_group_id() >= get_num_sub_groups()));
+        }""",
+    )
+    out = np.zeros(3 + 70, np.int32)
+    kernel(out, size=70, device=device)
+    assert out.tolist() == [sum(range(70)), 70] + [0] * 71

@@ -16,13 +16,16 @@ INCLUDE = os.path.join(os.path.dirname(__file__), "include")
 _CLANG = "--target=spir64 -O2 -S -emit-llvm -fno-strict-aliasing -fno-discard-value-names -fno-vectorize"
 _CLANG += " -fno-slp-vectorize -fno-color-diagnostics -fdebug-compilation-dir=."
 _LANGUAGES = {
-    ".cl": "-x cl -cl-std=CL2.0 -cl-kernel-arg-info",
+    ".cl": "-x cl -cl-std=CL2.0 -cl-kernel-arg-info -include spirula_extensions.h",
     # The target has no __int128 under that name.
-    ".c": "-x c -nostdlibinc -fno-math-errno -ffp-contract=off -D__int128=_BitInt(128) -D__int128_t=__int128"
-    " -D__uint128_t=unsigned/**/__int128",
+    ".c": "-x c -nostdlibinc -fno-math-errno -ffp-contract=off -fconvergent-functions"
+    " -D__int128=_BitInt(128) -D__int128_t=__int128 -D__uint128_t=unsigned/**/__int128",
 }
 _RUSTC = "--crate-type=lib -C opt-level=2 -C panic=abort -C debug-assertions=off --color=never"
 _RUSTC_TO_TEXT = "--crate-name=kernel --emit=llvm-ir=- -C no-vectorize-loops -C no-vectorize-slp -C codegen-units=1"
+# Rust cannot say that a call must not be copied into branches, which would split a barrier. So rustc's own
+# optimizer stays off, and LLVM's is told that any call may be one.
+_RUSTC_WITH_BARRIERS = "-C opt-level=0 -C passes=forceattrs,default<O2> -C llvm-args=-force-attribute=convergent"
 
 
 def compile_to_llvm(path: str, flags: list[str], is_described: bool) -> tuple[bytes, str]:
@@ -66,9 +69,8 @@ def _compile_rust(path: str, flags: list[str], is_described: bool) -> tuple[byte
         command = [rustc, *_RUSTC.split(), *_RUSTC_TO_TEXT.split(), "--out-dir", folder, *own, path]
         command += ["--extern", f"spirula={_rust_module(rustc, folder)}", *(["-g"] if is_described else [])]
         text, warnings = _run(command)
-        if b"@barrier(" in text:
-            # Rust cannot say that a call must stay out of branches, and LLVM would copy a barrier into them.
-            text, warnings = _run([*command, "-C", "llvm-args=-force-attribute=convergent"])
+        if b"@barrier(" in text and "-O0" not in flags:
+            text, warnings = _run([*command, *_RUSTC_WITH_BARRIERS.split()])
     return text, warnings
 
 

@@ -39,6 +39,8 @@ _OWN = (StorageClass.Function, StorageClass.Private)
 _READ_ONLY = (StorageClass.Uniform, StorageClass.PushConstant, StorageClass.Input)
 _MEMORY_QUALIFIERS = (Kind.Coherent, Kind.Volatile, Kind.NonWritable, Kind.NonReadable)
 MAX_MEMBERS = 256
+# An instruction has at most 65,535 words.
+MAX_CONSTITUENTS = 65_532
 
 
 @dataclass
@@ -159,7 +161,8 @@ class Storage:
             grains = [max(type.width // 8 for type in atomic_types)]
         else:
             # Only this invocation sees its own memory, so it may change part of a word.
-            grains = [min(sizes) if len(sizes) == 1 or self.storage == StorageClass.Workgroup else 4]
+            is_short = len(sizes) == 1 and self._size() <= MAX_CONSTITUENTS * min(sizes)
+            grains = [min(sizes) if is_short or self.storage == StorageClass.Workgroup else 4]
         for grain in grains:
             types = {leaf.type for leaf in leaves if not self.is_buffer or self.piece_size(leaf) == grain}
             types = types & atomic_types or types
@@ -326,7 +329,7 @@ def _write(layout: Layout, value: Value, data: bytearray, offset: int) -> None:
 def _constant(module: Module, layout: Layout, data: bytes, offset: int) -> Node:
     if layout.is_scalar:
         return module.constant(layout.type, int.from_bytes(data[offset : offset + layout.size], "little"))
-    if layout.count > 65_000:
+    if layout.count > MAX_CONSTITUENTS:
         raise Error(f"a table of {layout.count} elements is more than SPIR-V can hold; pass it as a buffer")
     parts = [
         _constant(module, layout.part(index), data, offset + layout.offset(index)) for index in range(layout.count)

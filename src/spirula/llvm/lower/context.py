@@ -11,6 +11,7 @@ from spirula.ir.generated_enums import BuiltIn, Capability, Decoration, StorageC
 from spirula.ir.module import Module
 from spirula.ir.nodes import Exit, Function, Node
 from spirula.llvm.lower.blocks import BlockEmitter
+from spirula.llvm.lower.positions import TextLines
 from spirula.llvm.lower.shapes import Shapes
 from spirula.llvm.lower.variables import Variables
 from spirula.qptr import operations as q
@@ -34,16 +35,19 @@ class Settings(NamedTuple):
 class Shared:
     """The specialization constants have clspv's ids."""
 
-    def __init__(self, source: llvm.Module, settings: Settings, has_fixed_groups: bool) -> None:
+    def __init__(self, source: llvm.Module, settings: Settings, fixed_groups: list[Size | None]) -> None:
+        """If any kernel leaves its workgroup size open, Vulkan has one specialized size for them all."""
         self.source, self.settings = source, settings
         self.module = Module()
         self.module.require(Capability.Shader)
         self._inputs: dict[int, Node] = {}
-        self.next_constant = 3 if has_fixed_groups else 0
+        self.next_constant = 3 if all(fixed_groups) else 0
         self.group: list[Node] = []
         self.dimensions: Node | None = None
-        if not has_fixed_groups:
-            self.group = [self.specialization(f"group_{axis}", 1) for axis in "xyz"]
+        self.lines = TextLines(settings.text)
+        if not all(fixed_groups):
+            default = next(filter(None, fixed_groups), (1, 1, 1))
+            self.group = [self.specialization(f"group_{axis}", default[at]) for at, axis in enumerate("xyz")]
             size = Node(op.SpecConstantComposite, self.module.vector(self.module.integer(), 3), list(self.group))
             size.decorate(Decoration.BuiltIn, (BuiltIn.WorkgroupSize,))
             self.module.globals.append(size)
@@ -80,6 +84,8 @@ class Context:
         self.local_arrays: list[Term] = []
         self.bindings = 0
         self.has_barrier = False
+        # Through which a workgroup's functions exchange values.
+        self.exchange: Term | None = None
         # Whether invocations may read what others wrote to buffers.
         self.needs_coherence = False
         # What each trap stands for. Its code is its place here, plus one.

@@ -86,7 +86,8 @@ def _from_pointer(name: str, pointer: object) -> Declaration:
     element = _bare(_field(pointer, "baseType"))
     bits, encoding = _field(element, "size"), str(_field(element, "encoding") or "")
     size = bits // 8 if isinstance(bits, int) else 0
-    return Declaration(name, size, f"{'f' if 'float' in encoding else 'i'}{size}" if encoding and size <= 8 else "")
+    is_number = encoding and "complex" not in encoding and size <= 8
+    return Declaration(name, size, f"{'f' if 'float' in encoding else 'i'}{size}" if is_number else "")
 
 
 def _from_debug_information(function: llvm.Function, names: list[str]) -> list[Declaration]:

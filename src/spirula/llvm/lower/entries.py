@@ -22,10 +22,11 @@ def find_kernels(module: llvm.Module, entry: str | None) -> dict[str, llvm.Funct
         function = target.target if isinstance(target, llvm.GlobalReference) else None
         if isinstance(function, llvm.Function) and not function.is_declaration:
             defined[str(symbol.name)] = function
-            if symbol.linkage == "external" and function.returns == llvm.VOID:
+            is_panic_handler = str(symbol.name).endswith("rust_begin_unwind")
+            if symbol.linkage == "external" and function.returns == llvm.VOID and not is_panic_handler:
                 exported.append(str(symbol.name))
     marked = [name for name, function in defined.items() if function.calling_convention in _KERNEL_CONVENTIONS]
-    offered = marked or [name for name in exported if plain_name(name) == name] or exported
+    offered = marked or [name for name in exported if not name.startswith(("_Z", "_R"))] or exported
     listing = ", ".join(map(plain_name, offered))
     if entry is not None:
         named = [entry] if entry in defined else [name for name in exported if plain_name(name) == entry]

@@ -17,7 +17,7 @@ from spirula.llvm.lower.builtins import atomics, work_items
 from spirula.llvm.lower.context import Context
 from spirula.llvm.lower.instructions import compute
 from spirula.llvm.lower.integers import integer, resize
-from spirula.llvm.lower.positions import line_in_text, positions_of, source_name
+from spirula.llvm.lower.positions import positions_of, source_name
 from spirula.llvm.lower.shapes import Scalars, nodes_of
 from spirula.llvm.lower.variables import size_of_object
 from spirula.qptr import operations as q
@@ -126,7 +126,7 @@ class Body:
         position = self.position() or self.function.debug_location
         if position is not None:
             return Error(message, position.file, position.line, position.column or None)
-        line = line_in_text(self.context.shared.settings.text, self.function, self.instruction)
+        line = self.context.shared.lines.of(self.function, self.instruction)
         return Error(message, line=line, place=f"in '{source_name(self.function)}'")
 
     def keep_line(self) -> None:

@@ -45,15 +45,16 @@ def lower_kernels(source: llvm.Module, entry: str | None, settings: Settings) ->
     functions = find_kernels(source, entry)
     if settings.is_run_here and len(functions) > 1:
         raise Error(f"name one kernel with entry= or --entry; the file has {', '.join(functions)}")
-    shared = Shared(source, settings, all(fixed_group_of(function) for function in functions.values()))
+    shared = Shared(source, settings, [fixed_group_of(function) for function in functions.values()])
     module = shared.module
     kernels = [_Kernel(shared, name, function) for name, function in functions.items()]
     analysis = qptr.analyze(module)
     signatures = [kernel.describe(analysis[kernel.context.function]) for kernel in kernels]
+    capabilities = list(module.capabilities)
     qptr.lift(module, analysis)
     optimize_for_speed(module, options.Options())
     # Only now is it known which widths are left.
-    module.capabilities, module.extensions = [Capability.Shader], []
+    module.capabilities, module.extensions = capabilities, []
     float_widths = sorted([type.width for type in declare_widths(module) if type.op == op.TypeFloat])
     for kernel in kernels:
         kernel.declare_float_modes(float_widths)

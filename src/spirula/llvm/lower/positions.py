@@ -11,6 +11,8 @@ from spirula.llvm.metadata import location_of
 
 # Rust's own library, and the header and module that come with Spirula.
 _LIBRARIES = ("/rustc/", "/rustlib/src/", os.path.join("spirula", "driver", "include", ""))
+# What starts a line that is no instruction of its own.
+_CONTINUATIONS = ("#", "to", "cleanup", "catch", "filter")
 
 
 def positions_of(instruction: llvm.Instruction) -> Iterator[llvm.DebugLocation]:
@@ -44,21 +46,31 @@ def source_name(function: llvm.Function) -> str:
     return plain_name(str(function.name)).removeprefix("__clang_ocl_kern_imp_")
 
 
-def line_in_text(text: str, function: llvm.Function, instruction: llvm.Instruction | None) -> int | None:
-    """The line of the LLVM text itself, for input without debug information. It is laid out as LLVM prints it."""
-    lines = text.split("\n")
-    marks = (f"@{function.name}(", f'@"{function.name}"(')
-    starts = [at for at, line in enumerate(lines) if line.startswith("define") and any(one in line for one in marks)]
-    if not starts or instruction is None:
-        return starts[0] + 1 if starts else None
-    earlier = function.instructions().index(instruction)
-    in_list = False
-    for number, line in enumerate(lines[starts[0] + 1 :], starts[0] + 2):
-        words = line.partition(";")[0].split()
-        if words and not in_list and not words[0].endswith(":") and not words[0].startswith(("#", "to")):
-            if not earlier:
-                return number
-            earlier -= 1
-        if words:
-            in_list = words[-1] == "[" or (in_list and not words[0].startswith("]"))
-    return None
+class TextLines:
+    """Lines of the LLVM text itself, for input without debug information. It is laid out as LLVM prints it."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._starts: dict[str, int] | None = None
+        self._lines: list[str] = []
+        self._known: dict[object, int] = {}
+
+    def of(self, function: llvm.Function, instruction: llvm.Instruction | None) -> int | None:
+        if self._starts is None:
+            self._lines = self._text.split("\n")
+            names = [re.match(r'\s*define [^@]*@"?(.*?)"?\(', line) for line in self._lines]
+            self._starts = {name[1]: number for number, name in enumerate(names, 1) if name}
+        if function not in self._known and str(function.name) in self._starts:
+            start = self._known[function] = self._starts[str(function.name)]
+            self._known.update(zip(function.instructions(), self._instruction_lines(start), strict=False))
+        return self._known.get(instruction) or self._known.get(function)
+
+    def _instruction_lines(self, start: int) -> Iterator[int]:
+        in_list = False
+        for index in range(start, len(self._lines)):
+            words = self._lines[index].partition(";")[0].split()
+            if words and not in_list and not words[0].endswith(":") and not words[0].startswith(_CONTINUATIONS):
+                yield index + 1
+            if words and words[0] == "switch":
+                in_list = True
+            in_list = in_list and not any(word.startswith("]") or word.endswith("]") for word in words)

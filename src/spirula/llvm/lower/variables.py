@@ -99,7 +99,8 @@ class Variables:
             if not isinstance(target, llvm.GlobalVariable) or target.is_constant or is_workgroup_variable(target):
                 continue
             kinds = {access.kind for access in attributes_of(module, pointer.node, Usage)[0].usage}
-            if ATOMIC in kinds or (WRITE in kinds and are_writes_shared):
+            # OpenCL promises that a global variable keeps its value from one launch to the next.
+            if ATOMIC in kinds or (WRITE in kinds and (are_writes_shared or target.address_space == GLOBAL)):
                 position = target.debug_location
                 cause = f"invocations cannot share the variable '{target.name}'; pass a buffer, or use workgroup memory"
                 raise Error(cause, position.file if position else None, position.line if position else None)

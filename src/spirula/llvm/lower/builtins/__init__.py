@@ -24,7 +24,8 @@ IGNORED = tuple(
     for name in """dbg. lifetime. assume experimental.noalias. invariant.start invariant.end donothing sideeffect
     prefetch var.annotation stacksave stackrestore fake.use pseudoprobe is.constant allow.""".split()
 )
-_FAMILIES = "work_items memory integers floats intrinsics conversions vectors atomics exponential circular special"
+_FAMILIES = """work_items memory integers floats intrinsics conversions vectors atomics groups exponential circular
+    special"""
 # The sizes and roundings in the names of conversions, loads and stores, and the types in those of intrinsics.
 _VARIANT = re.compile(r"(?<=^convert)_.*|(?<=^v)(?=load|store)(?:(loada?|storea?)(_half)?).*|(\.(v\d+)?[ifp]\d+\w*)+$")
 _SAME_AS = {
@@ -41,7 +42,7 @@ _SAME_AS = {
 _REFUSED = {
     r"printf|puts|putchar|.*3std2io.*": "printf and other output are not supported; write to a buffer instead",
     r"(read|write|get)_image.*|__translate_sampler.*": "images and samplers are not supported",
-    r"(m|c|re)alloc|free|_Zn[wa].*|.*__rust_\w*alloc.*": "a kernel cannot allocate memory",
+    r"(m|c|re)alloc|free|_Zn[wa].*|.*__rust_\w*alloc.*|_[ZR].*5alloc\d.*": "a kernel cannot allocate memory",
     r"llvm\.va_.*": "functions with a variable number of arguments are not supported",
 }
 _TRAPS = {
@@ -60,7 +61,7 @@ def trap_cause(callee: llvm.Function) -> str:
     """What a call means, if it ends the invocation. Rust's own ways to panic need not be looked into."""
     name = str(callee.name)
     never_returns = llvm.find_attribute(callee.attributes, "noreturn") is not None
-    is_library = callee.is_declaration or (never_returns and re.match("_ZN(4core|3std)", name) is not None)
+    is_library = callee.is_declaration or (never_returns and re.match("_(ZN|R.*)(4core|3std)", name) is not None)
     if not is_library or not (never_returns or name in ("llvm.trap", "llvm.ubsantrap", "llvm.debugtrap", "abort")):
         return ""
     return "the kernel stopped: " + next(cause for part, cause in _TRAPS.items() if re.search(part, name))

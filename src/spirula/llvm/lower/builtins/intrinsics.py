@@ -1,4 +1,4 @@
-"""LLVM's intrinsics that OpenCL C has no function for."""
+"""LLVM's intrinsics, and the helpers of clang's run-time library, that OpenCL C has no function for."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import operator
 from collections.abc import Callable
 from functools import partial, reduce
 
+from spirula import llvm
 from spirula.llvm.lower.builtins import floats, integers
 from spirula.llvm.lower.builtins.calls import Call, Lanewise, apply_to_lanes
 from spirula.llvm.lower.builtins.conversions import convert
 from spirula.llvm.lower.integers import resize
 from spirula.llvm.lower.shapes import Scalars, pointer_from
+from spirula.qptr import operations as q
 from spirula.qptr.terms import Term
 
 Binary = Callable[[Term, Term], Term]
@@ -67,6 +69,27 @@ def _object_size(call: Call) -> Scalars:
     return [call.shapes.zero(call.type)[0].like(-1).where(call.arguments[1][0], 0)]
 
 
+def _complex_product(a: Term, b: Term, c: Term, d: Term) -> Scalars:
+    return [a * c - b * d, a * d + b * c]
+
+
+def _complex_quotient(a: Term, b: Term, c: Term, d: Term) -> Scalars:
+    """The divisor is scaled first, so that its square does not overflow."""
+    shift = -floats.frexp(abs(c).maximum(abs(d)))[1]
+    c, d = floats.ldexp(c, shift), floats.ldexp(d, shift)
+    return [floats.ldexp(part / (c * c + d * d), shift) for part in _complex_product(a, b, c, -d)]
+
+
+def _complex(call: Call, function: Callable[..., Scalars]) -> Scalars:
+    """Some targets give the result through a first pointer."""
+    parts = function(*call.scalars()[-4:])
+    if call.type != llvm.VOID:
+        return parts
+    for index, part in enumerate(parts):
+        q.store(q.offset(call.arguments[0][0], index * part.width // 8), part, part.width // 8)
+    return []
+
+
 _BY_SIGN: dict[str, Lanewise] = {
     "min": lambda left, right: left.minimum(right),
     "max": lambda left, right: left.maximum(right),
@@ -113,6 +136,8 @@ WHOLE: dict[str, Callable[[Call], Scalars]] = {
     **dict.fromkeys(("lround", "llround"), partial(_to_integers, rounded=floats.round_away)),
     **dict.fromkeys(("lrint", "llrint"), partial(_to_integers, rounded=floats.round_even)),
     "llvm.vector.reverse": lambda call: call.arguments[0][::-1],
+    **dict.fromkeys(("__mulsc3", "__muldc3"), partial(_complex, function=_complex_product)),
+    **dict.fromkeys(("__divsc3", "__divdc3"), partial(_complex, function=_complex_quotient)),
     "llvm.ptrmask": _masked_pointer,
     "llvm.objectsize": _object_size,
 }

@@ -139,7 +139,7 @@ def _group_copy(call: Call) -> Scalars:
     type = call.source.arguments[0].type
     gap = resize(stride[0], 32) if stride else one
     gaps = (one, gap) if isinstance(type, llvm.PointerType) and type.address_space == LOCAL else (gap, one)
-    count, members = resize(count, 32), context.group[0] * context.group[1] * context.group[2]
+    count, members = resize(count, 32), work_items.member_count(context)
 
     def move(state: list[Term]) -> list[Term]:
         ends = step(target, state[0] * gaps[0], size), step(source, state[0] * gaps[1], size)

@@ -46,6 +46,10 @@ def local_index(context: Context) -> Term:
     return context.input(BuiltIn.LocalInvocationIndex)
 
 
+def member_count(context: Context) -> Term:
+    return context.group[0] * context.group[1] * context.group[2]
+
+
 def _global_index(call: Call) -> Scalars:
     context = call.context
     ids = context.input(BuiltIn.GlobalInvocationId)
