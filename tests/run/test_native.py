@@ -12,8 +12,9 @@ import spirula
 from spirula.run.native import runner, shapes
 from spirula.run.native.shapes import Pattern, Shape
 from tests.random_shaders import disagreements
+from tests.run import random_accesses
 from tests.run.shaders import glsl_kernel, shader
-from tests.support import spirula_command
+from tests.support import need_corpus, need_tool, spirula_command
 
 # OpenCL's limits, in units in the last place.
 ULPS = {"exp": 3, "exp2": 3, "log": 3, "log2": 3, "sin": 4, "cos": 4, "tan": 5, "asin": 4, "acos": 4, "atan": 5}
@@ -51,6 +52,11 @@ def test_math_is_within_opencl_accuracy(name):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_shaders_agree_with_the_interpreter(seed):
     assert not disagreements(5000 + seed, recipes=(), devices=("interpreter", "cpu"))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_accesses_agree_with_the_interpreter(seed):
+    assert random_accesses.agrees(seed)
 
 
 @pytest.mark.parametrize("is_wide", [False, True])
@@ -237,3 +243,22 @@ def test_rows_and_columns_in_either_order(size, index):
     expected = (x if index.startswith("at.x") else x.T) + 1000 * (row % 4 + column % 2 * 4) + column // 2
     inside = (np.arange(3)[:, None, None] < size[2]) & (row < size[0]) & (column < size[1])
     np.testing.assert_array_equal(y, expected * inside)
+
+
+REPORTS = {
+    "byte_offset_load.cl": (lambda: [np.arange(32, dtype="u4").view("u1"), np.zeros(4, "u4"), 8], 1, [5, 21, 37, 53]),
+    "fill_array_by_pointer_walk.ll": (lambda: [np.zeros(1, "f4"), 3], 0, [4.5]),
+    "loop_becomes_memcpy.cl": (lambda: [np.arange(8, dtype="i4"), np.zeros(4, "i4"), 2], 1, [7, 5, 3, 1]),
+    "pointer_in_struct.cl": (lambda: [np.arange(1, 5, dtype="i4")], 0, [3, 6, 9, 12]),
+    "table_or_buffer.cl": (lambda: [np.arange(100, 500, 100, "u4"), np.zeros(4, "u4")], 1, [2, 200, 5, 400]),
+}
+
+
+@pytest.mark.parametrize("device", ["interpreter", "cpu"])
+@pytest.mark.parametrize("name", REPORTS)
+def test_reported_kernels(name, device):
+    need_tool("clang-22")
+    make, output, expected = REPORTS[name]
+    flags, arguments = ["-cl-std=CL2.0"] * (name == "pointer_in_struct.cl"), make()
+    spirula.kernel(need_corpus("reports/llvm") / name, flags=flags)(*arguments, size=len(expected), device=device)
+    assert arguments[output].tolist() == expected
