@@ -72,3 +72,11 @@ def test_verify_exit_codes(folder):
     (folder / "idle.spv").write_bytes(shader("void main() {}"))
     pairs = [("k.spv", "k.spv"), ("k.spv", "wrong.spv"), ("idle.spv", "idle.spv")]
     assert [main(["verify", *pair]) for pair in pairs] == [0, 1, 2]
+
+
+def test_opt_names_the_step_that_changes_results_and_writes_nothing(folder, capsys):
+    changing = ["--set-spec-const-default-value=1:2.5", "--freeze-spec-const"]
+    assert main(["opt", "--verify", "--ssa-rewrite", *changing, "-O", "k.spv", "-o", "out.spv"]) == 1
+    assert "the first step at fault is step 2, --set-spec-const-default-value" in capsys.readouterr().err
+    assert not (folder / "out.spv").exists()
+    assert main(["opt", "--verify", "-O", "k.spv", "-o", "out.spv"]) == 0 and (folder / "out.spv").exists()
