@@ -36,6 +36,13 @@ class Graph:
         for block in range(count):
             near = [choose.randint(block + 1, min(block + 3, count)) for _ in range(choose.choice([1, 1, 2, 2, 4]))]
             self.targets.append([choose.randrange(count + 1) if choose.random() < 0.3 else one for one in near])
+        if seed % 4 == 3:
+            # A switch whose cases go on into one another.
+            count = self.last = choose.randint(12, 24)
+            onward = [choose.sample(range(block + 1, count + 4), choose.randint(1, 2)) for block in range(1, count)]
+            self.targets = [list(range(1, count))] + [
+                [one % (count + 1) and min(one, count) for one in some] for some in onward
+            ]
         # Only a jump backward checks the fuel, and goes on to the last block when it has run out.
         self.checks = [any(target <= block for target in targets) for block, targets in enumerate(self.targets)]
         self.successors = [targets + [count] * check for targets, check in zip(self.targets, self.checks, strict=True)]

@@ -2,17 +2,22 @@
 
 A loop is a strongly connected component. One with several entries is irreducible, and gets a single header that
 dispatches on a new parameter, so no code is copied. A block that several edges reach, or that follows a loop, is a
-join: it comes after a construct that wraps the end of its dominator, or that loop.
+join: it comes after a construct that wraps the end of its dominator, or that loop. Many joins of one
+dominator, as after a large switch, would nest as many constructs, so they are reached through dispatchers too.
 """
 
 from __future__ import annotations
+
+from typing import Final
 
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
 from spirula.ir.dominators import immediate_dominators, reverse_postorder
 from spirula.ir.flow import Block, Edge
 from spirula.ir.module import Module
-from spirula.ir.nodes import MAX_NESTING, Node
+from spirula.ir.nodes import MAX_NESTING, Node, Type
+
+_MAX_JOINS: Final = 6
 
 
 def infer_structure(module: Module, blocks: list[Block]) -> None:
@@ -44,7 +49,8 @@ def infer_structure(module: Module, blocks: list[Block]) -> None:
             for block in component:
                 innermost[block] = header
             pending.append((header, component, depth + 1))
-    _assign_joins(blocks, innermost, outer)
+    if not _assign_joins(module, blocks, innermost, outer):
+        infer_structure(module, blocks)
 
 
 def _successors(members: list[Block]) -> list[list[int]]:
@@ -91,27 +97,78 @@ def _cycles(root: Block, members: list[Block]) -> list[tuple[list[Block], list[B
 
 def _dispatcher(module: Module, entries: list[Block], sources: list[Block]) -> Block:
     """A block through which every edge to one of `entries` now goes."""
-    selector = Node(op.Parameter, module.integer(), [])
-    header = Block(Node(op.Switch, module.void, [selector]))
-    header.add_parameter(selector)
-    header.cases = list(range(1, len(entries)))
-    offsets: dict[Block, tuple[int, int]] = {}
-    for number, entry in enumerate(entries):
-        offsets[entry] = (number, len(header.parameters))
-        passed = [header.add_parameter(Node(op.Parameter, phi.type, [])) for phi in entry.parameters]
-        header.edges.append(Edge(entry, passed))
+    slots = _Slots(module, entries)
+    header = slots.switch_to(entries)
     for source in sources:
         for edge in source.edges:
-            if edge.target in offsets:
-                number, offset = offsets[edge.target]
-                values = [module.undefined(parameter.type) for parameter in header.parameters]
-                values[0] = module.uint(number)
-                values[offset : offset + len(edge.values)] = edge.values
-                edge.target, edge.values = header, values
+            if edge.target in slots.numbers:
+                slots.redirect(edge, header)
     return header
 
 
-def _assign_joins(blocks: list[Block], innermost: dict[Block, Block], outer: dict[Block, Block | None]) -> None:
+class _Slots:
+    """A dispatcher's parameters: the number of the real target, and room for the values of any one target."""
+
+    def __init__(self, module: Module, targets: list[Block]) -> None:
+        self.module = module
+        self.numbers = {target: number for number, target in enumerate(targets)}
+        self.types = [module.integer()]
+        self.places: dict[Block, list[int]] = {}
+        known: dict[tuple[Type, int], int] = {}
+        for target in targets:
+            counts: dict[Type, int] = {}
+            self.places[target] = []
+            for phi in target.parameters:
+                counts[phi.type] = counts.get(phi.type, 0) + 1
+                self.places[target].append(known.setdefault((phi.type, counts[phi.type]), len(self.types)))
+                if len(known) == len(self.types):
+                    self.types.append(phi.type)
+
+    def switch_to(self, targets: list[Block], onward: Block | None = None) -> Block:
+        """Any other number goes to the dispatcher `onward`, or else to the first target."""
+        parameters = [Node(op.Parameter, type, []) for type in self.types]
+        block = Block(Node(op.Switch, self.module.void, parameters[:1]))
+        block.parameters = parameters
+        block.edges = [] if onward is None else [Edge(onward, list(parameters))]
+        block.edges += [Edge(target, [parameters[place] for place in self.places[target]]) for target in targets]
+        block.cases = [self.numbers[edge.target] for edge in block.edges[1:]]
+        return block
+
+    def redirect(self, edge: Edge, dispatcher: Block) -> None:
+        values = [self.module.undefined(type) for type in self.types]
+        values[0] = self.module.uint(self.numbers[edge.target])
+        for index, place in enumerate(self.places[edge.target]):
+            values[place] = edge.values[index]
+        edge.target, edge.values = dispatcher, values
+
+
+def _flatten_joins(module: Module, top: Block, arriving: dict[Block, list[tuple[Block, Edge]]]) -> list[Block]:
+    """A dispatcher for each level of `top`'s joins, where a join lies below every other that leads to it.
+
+    `arriving` has the forward edges to each, with the child of `top` in the dominator tree that they come from.
+    """
+    levels: dict[Block, int] = {}
+    groups: list[list[Block]] = []
+    for join in top.joins:
+        levels[join] = 1 + max([levels.get(source, 0) for source, _ in arriving[join]])
+        if levels[join] > len(groups):
+            groups.append([])
+        groups[levels[join] - 1].append(join)
+    slots = _Slots(module, top.joins)
+    dispatchers = [slots.switch_to(groups.pop())]
+    while groups:
+        dispatchers.append(slots.switch_to(groups.pop(), dispatchers[-1]))
+    for join in top.joins:
+        for source, edge in arriving[join]:
+            if edge.target is join:
+                slots.redirect(edge, dispatchers[-1 - levels.get(source, 0)])
+    return dispatchers
+
+
+def _assign_joins(
+    module: Module, blocks: list[Block], innermost: dict[Block, Block], outer: dict[Block, Block | None]
+) -> bool:
+    """False if it had to add dispatchers, so that the structure must be worked out again."""
     successors = _successors(blocks)
     order = reverse_postorder(successors, 0)
     dominators = immediate_dominators(successors, 0)
@@ -136,8 +193,22 @@ def _assign_joins(blocks: list[Block], innermost: dict[Block, Block], outer: dic
             left.joins_around_loop.append(block)
         elif arrivals[vertex] > 1:
             dominator.joins.append(block)
+    crowded = [block for block in rank if len(block.joins) > _MAX_JOINS]
+    if crowded:
+        arriving: dict[Block, list[tuple[Block, Edge]]] = {join: [] for top in crowded for join in top.joins}
+        for block in rank:
+            for edge in block.edges:
+                if edge.target in arriving and rank[edge.target] > rank[block]:
+                    source, root = block.index, dominators[edge.target.index]
+                    while source != root and dominators[source] != root:
+                        source = dominators[source]
+                    arriving[edge.target].append((blocks[source], edge))
+        for top in crowded:
+            blocks.extend(_flatten_joins(module, top, arriving))
+        return False
     for block in rank:
         if block.joins_around_loop:
             block.loop_merge = block.joins_around_loop.pop(0)
         if block.joins and block.terminator.op != op.Branch:
             block.selection_merge = block.joins.pop(0)
+    return True
