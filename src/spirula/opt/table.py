@@ -130,7 +130,7 @@ PASSES: Final = (
     plain("--descriptor-composite-scalar-replacement", "", "passes.descriptors:split_descriptor_structs", "As `--descriptor-scalar-replacement`, for structs only"),
     plain("--replace-desc-array-access-using-var-index", "", "passes.descriptor_switch:switch_on_descriptor_indices", "An array of resources has only constant indices, under a switch"),
     plain("--legalize-multidim-array", "", "passes.descriptors:flatten_descriptor_arrays", "Arrays of resources have one dimension"),
-    plain("--convert-to-sampled-image", "", "passes.samplers:combine_images", "The images at these bindings are combined with their samplers, except storage images and those passed by pointer", '"SET:BINDING ..."', _BINDINGS),
+    plain("--convert-to-sampled-image", "", "passes.samplers:combine_images", "The images at these bindings are combined with their samplers, except storage and buffer images and those passed by pointer", '"SET:BINDING ..."', _BINDINGS),
     plain("--split-combined-image-sampler", "", "passes.samplers:split_sampled_images", "A combined image sampler is an image and a sampler at the same binding"),
     plain("--resolve-binding-conflicts", "", "passes.bindings:resolve_conflicts", "No sampler shares its binding with another resource of its entry point"),
     plain("--switch-descriptorset", "", "passes.bindings:switch_set", "Descriptor set FROM is set TO", "FROM:TO", r"\d{1,9}:\d{1,9}"),

@@ -6,13 +6,16 @@ from spirula.errors import Error
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
 from spirula.ir.editor import all_nodes, edit, remove_if_unused, users_of
+from spirula.ir.generated_enums import Dim
 from spirula.ir.module import Module
 from spirula.ir.nodes import Node, Type
 from spirula.opt.aliases import innermost_element, is_chain
 from spirula.opt.passes.bindings import add_like, drop_variables, resources
 
-# The "Sampled" operand of an image type that is used without a sampler.
-_STORAGE = 2
+
+def _can_be_sampled(image: Type) -> bool:
+    """The "Sampled" operand is 2 for a storage image."""
+    return image.literals[4] != 2 and image.literals[0] != Dim.Buffer
 
 
 def combine_images(module: Module, text: str) -> None:
@@ -27,7 +30,7 @@ def combine_images(module: Module, text: str) -> None:
     images = {
         image
         for image in images
-        if image.type.element.literals[4] != _STORAGE and all(use.op == op.Load for use in users.get(image, []))
+        if _can_be_sampled(image.type.element) and all(use.op == op.Load for use in users.get(image, []))
     }
     for image in images:
         image.type = module.pointer(image.type.storage, module.type(op.TypeSampledImage, [image.type.element]))

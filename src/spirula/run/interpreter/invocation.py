@@ -53,6 +53,9 @@ class World:
         """If this returns, a load gives an undefined value, a store does nothing, and a condition is false."""
         raise fault_at(step.node, f"{message}, in invocation {invocation.name}")
 
+    def doubt(self, invocation: Invocation, step: Step, message: str) -> None:
+        """Undefined behaviour that does no harm to the run."""
+
     def note(self, invocation: Invocation, step: Step) -> None:
         """An effect whose order matters."""
 
@@ -277,6 +280,8 @@ class Invocation:
     def _load(self, step: Step) -> Value:
         pointer, layout = self.scalar(step.a), step.layout
         if pointer == UNDEFINED:
+            if layout.type.is_handle():
+                self.world.doubt(self, step, "an undefined index picks a resource")
             # Its index may be undefined only in a lane whose value nothing uses.
             return filled(layout.type, UNDEFINED)
         memory = self.locate(step, pointer, layout.size, step.is_physical)

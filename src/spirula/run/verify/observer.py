@@ -122,6 +122,10 @@ class Observer(World):
         if self.is_strict:
             raise self.first_fault
 
+    def doubt(self, invocation: Invocation, step: Step, message: str) -> None:
+        if self.is_strict:
+            self.fault(invocation, step, message)
+
     def access(self, invocation: Invocation, memory: Memory, offset: int, stored: Value | None) -> None:
         """Loads do not race with loads, nor stores with stores of the same value."""
         earlier = self._accesses.setdefault((memory, offset, invocation.barriers_passed), set())
