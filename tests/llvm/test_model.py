@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from spirula import llvm
+from spirula import Error, llvm
 from spirula.llvm import analyses, floats, reader
 from tests.llvm.oracle import run
 from tests.support import spirula_command
@@ -195,3 +195,8 @@ def test_large_modules_that_are_dropped_get_collected(monkeypatch):
         llvm.parse(text)
     assert sys.getallocatedblocks() - before < 10 * each and len(kept.functions) == 500
     assert gc.isenabled() and not gc.get_freeze_count()
+
+
+def test_a_character_outside_ascii_is_named():
+    with pytest.raises(Error, match=r"1:3: unexpected character '\\xa0'"):
+        llvm.parse(bytearray("@a\N{NO-BREAK SPACE}= global i8 0".encode()))

@@ -49,7 +49,7 @@ def dispatch(arguments: list[str]) -> int:
     if command not in COMMANDS:
         raise Error(f"unknown command '{command}'; the commands are {', '.join(COMMANDS)}")
     module = COMMANDS[command][0]
-    if command in BY_SUFFIX and any(argument.endswith(BY_SUFFIX[command][0]) for argument in rest):
+    if command in BY_SUFFIX and any(argument.lower().endswith(BY_SUFFIX[command][0]) for argument in rest):
         module = BY_SUFFIX[command][1]
     if command in CONVERTING:
         gc.disable()

@@ -71,6 +71,9 @@ class Lexer:
         kind = code
         if _IN_NAME[code] and code != COMDAT:
             kind = WORD if code >= 65 or code == 46 else NUMBER
+        elif code > 127:
+            found = ascii(decode(data[start : start + 4])[0])
+            raise self.error(f"unexpected character {found}; only strings, quoted names and comments may hold it")
         elif code > LOCAL and code != GLOBAL and code != CARET:
             self.kind = code
             self.text = ""

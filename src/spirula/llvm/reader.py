@@ -25,8 +25,7 @@ def read(path: str | os.PathLike[str]) -> Module:
 
 def parse(source: str | bytes) -> Module:
     """The module in a text, or in the bytes of a text or of bitcode."""
-    if isinstance(source, str):
-        source = source.encode("utf-8", "surrogatepass")
+    source = source.encode("utf-8", "surrogatepass") if isinstance(source, str) else bytes(source)
     if not source.startswith(BITCODE_MAGIC):
         is_clean = source.isascii() and b"\r" not in source
         return _parse_text(source if is_clean else files.decode_text(source).encode())
