@@ -158,9 +158,9 @@ class Annotations(Context):
         if name in self.scope.named:
             return self.scope.named[name], self.scope.named[name].kind
         if tree.is_upper(name):
-            self.undefined(syntax, "undefined type", name, list(self.scope.named))
+            self.undefined(syntax, "undefined type", name, self.scope.named)
         elif name != "_":
-            self.undefined(syntax, "undefined type variable", name, list(self.scope.variables))
+            self.undefined(syntax, "undefined type variable", name, self.scope.variables)
         return self.fresh(), self.fresh()
 
     def _projection(self, syntax: tree.TypeProjection) -> tuple[Type, Type]:
@@ -173,7 +173,7 @@ class Annotations(Context):
             row = types.structure(current)
             members = {**row.fields, **row.types} if isinstance(row, Row) else {}
             if name not in members:
-                self.undefined(syntax, "no such field:", name, list(members))
+                self.undefined(syntax, "no such field:", name, members)
                 return self.fresh(), self.fresh()
             current = members[name]
         return current, current.kind if isinstance(current, Named) else TYPE

@@ -161,8 +161,8 @@ class Checker(Patterns):
             self.found.constructors[name] = self.scope.constructors[name.name]
             return self.found.constructors[name].type
         if tree.is_upper(name.name):
-            return self.undefined(name, "undefined constructor", name.name, list(self.scope.constructors))
-        return self.undefined(name, "undefined name", name.name, [symbol.name for symbol in self.found.symbols])
+            return self.undefined(name, "undefined constructor", name.name, self.scope.constructors)
+        return self.undefined(name, "undefined name", name.name, (symbol.name for symbol in self.found.symbols))
 
     def _call(
         self,
@@ -271,7 +271,7 @@ class Checker(Patterns):
             if field.value is None and field.name in self.scope.named:
                 named[field.name] = self.scope.named[field.name]
             elif field.value is None:
-                self.undefined(field, "undefined type", field.name, list(self.scope.named))
+                self.undefined(field, "undefined type", field.name, self.scope.named)
             elif wanted and field.name in wanted.fields:
                 fields[field.name] = self.infer(field.value, wanted.fields[field.name])
             else:

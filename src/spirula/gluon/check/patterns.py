@@ -18,7 +18,7 @@ class Patterns(Implicits):
             if name in row.fields:
                 return row.fields[name]
             if not isinstance(row.tail, Meta):
-                return self.undefined(place, "this record has no field", name, list(row.fields))
+                return self.undefined(place, "this record has no field", name, row.fields)
         elif not isinstance(types.spine(row)[0], Meta):
             return self.report(place, f"`{record}` is not a record, so it has no field `{name}`")
         field = self.fresh()
@@ -70,7 +70,7 @@ class Patterns(Implicits):
                 scope = self.scope.with_type(field.name, exported[field.name])
                 self.scope = replace(scope, declared=scope.declared | {field.name})
             elif not (self.is_faulty and isinstance(row, Meta)):
-                self.undefined(field, "this record has no type", field.name, list(exported))
+                self.undefined(field, "this record has no type", field.name, exported)
         if not pattern.fields:
             self.require(pattern, Row("record", {}, self.fresh()), type)
         if pattern.implicits:
@@ -79,7 +79,7 @@ class Patterns(Implicits):
     def _constructor_pattern(self, pattern: tree.ConstructorPattern, type: Type) -> list[Type]:
         constructor = self.scope.constructors.get(pattern.name)
         if constructor is None:
-            self.undefined(pattern, "undefined constructor", pattern.name, list(self.scope.constructors))
+            self.undefined(pattern, "undefined constructor", pattern.name, self.scope.constructors)
             return []
         self.found.constructors[pattern] = constructor
         if len(pattern.arguments) != constructor.arity:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from spirula.gluon.check import types
 from spirula.gluon.check.printer import TypePrinter
 from spirula.gluon.check.types import Constructor, Named, Type
 from spirula.gluon.check.unify import Unifier
-from spirula.gluon.errors import Diagnostic, Source
+from spirula.gluon.errors import MAX_SHOWN, Diagnostic, Source
 from spirula.gluon.expand.metadata import Metadata
 from spirula.gluon.syntax import tree
 
@@ -107,10 +108,10 @@ class Context(Unifier):
         self.is_faulty = True
         return FAULTY
 
-    def undefined(self, place: tree.Node, what: str, name: str, known: list[str]) -> Type:
+    def undefined(self, place: tree.Node, what: str, name: str, known: Iterable[str]) -> Type:
         from difflib import get_close_matches
 
-        similar = get_close_matches(name, known[-2000:], 1)
+        similar = get_close_matches(name, list(known)[-2000:], 1) if len(self.errors) < MAX_SHOWN else []
         return self.report(place, f"{what} `{name}`", *[f"did you mean `{word}`?" for word in similar])
 
     def require(self, place: tree.Node, expected: Type, found: Type, what: str = "type") -> bool:
