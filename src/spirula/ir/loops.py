@@ -13,6 +13,7 @@ from typing import Final
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
 from spirula.ir.dominators import immediate_dominators, reverse_postorder
+from spirula.ir.effects import CONVERGENT, EFFECTS, WRITES
 from spirula.ir.flow import Block, Edge
 from spirula.ir.module import Module
 from spirula.ir.nodes import MAX_NESTING, Node, Type
@@ -165,6 +166,13 @@ def _flatten_joins(module: Module, top: Block, arriving: dict[Block, list[tuple[
     return dispatchers
 
 
+def _is_convergent(block: Block) -> bool:
+    for node in block.nodes:
+        if node.op in (op.ControlBarrier, op.FunctionCall) or EFFECTS[node.op] & (CONVERGENT | WRITES) == CONVERGENT:
+            return True
+    return False
+
+
 def _assign_joins(
     module: Module, blocks: list[Block], innermost: dict[Block, Block], outer: dict[Block, Block | None]
 ) -> bool:
@@ -178,8 +186,11 @@ def _assign_joins(
         block.weight = 1
         for target, _ in {(edge.target, tuple(edge.values)) for edge in block.edges}:
             arrivals[target.index] += rank[target] > rank[block]
+    # Whether a block, or one that it dominates, needs the invocations to have met again.
+    converges = [_is_convergent(block) for block in blocks]
     for vertex in reversed(order[1:]):
         blocks[dominators[vertex]].weight += blocks[vertex].weight
+        converges[dominators[vertex]] |= converges[vertex]
     for vertex in order[1:]:
         block, dominator = blocks[vertex], blocks[dominators[vertex]]
         own_loop = outer[block] if block.is_loop else innermost.get(block)
@@ -208,6 +219,13 @@ def _assign_joins(
         return False
     for block in rank:
         if block.joins_around_loop:
+            # Each join costs a flag in all the others, so side exits stay inside the loop where they can.
+            main = max(reversed(block.joins_around_loop), key=lambda join: join.weight)
+            block.joins_around_loop = [
+                join
+                for join in block.joins_around_loop
+                if join is main or arrivals[join.index] > 1 or converges[join.index]
+            ]
             block.loop_merge = block.joins_around_loop.pop(0)
         if block.joins and block.terminator.op != op.Branch:
             block.selection_merge = block.joins.pop(0)
