@@ -4,6 +4,7 @@ import re
 
 from spirula import Error, llvm
 from spirula.llvm import analyses, views
+from spirula.llvm.reader import BITCODE_MAGIC
 from tests.llvm.oracle import SOURCES, run
 
 _SEPARATORS = re.compile(rb"([ ,()\n])")
@@ -61,7 +62,7 @@ def is_accepted(data):
     try:
         module = llvm.parse(data)
     except Error as error:
-        assert data.startswith(b"BC") or (error.line >= 1 and error.column >= 1)
+        assert data.startswith(BITCODE_MAGIC) or (error.line >= 1 and error.column >= 1)
         return False
     str(module), views.summarize(module), views.call_graph_dot(module), analyses.uses(module)
     for function in module.functions:

@@ -30,8 +30,8 @@ def test_math_is_within_opencl_accuracy(name):
     is_binary = name in ("pow", "atan2")
     call = name.replace("atan2", "atan") + ("(a[i], b[i])" if is_binary else "(a[i])")
     near_zeros = np.arange(1, count + 1) * (np.pi / 2)
-    parts = [generator.integers(0, 1 << 32, count, "u4").view("f4"), near_zeros]
-    parts += [generator.uniform(-limit, limit, count) for limit in (1, 4, 100, 99_000)]
+    parts = [generator.integers(0, 1 << 32, count, "u4").view("f4"), near_zeros, near_zeros * 997]
+    parts += [generator.uniform(-limit, limit, count) for limit in (1, 4, 100, 99_000, 1e7, 9e12)]
     with np.errstate(all="ignore"):
         a = np.concatenate([*parts, SPECIAL.repeat(len(SPECIAL))]).astype("f4")
         b = np.concatenate([generator.uniform(-9, 9, len(a) - len(SPECIAL) ** 2), np.tile(SPECIAL, len(SPECIAL))])
@@ -262,3 +262,23 @@ def test_reported_kernels(name, device):
     flags, arguments = ["-cl-std=CL2.0"] * (name == "pointer_in_struct.cl"), make()
     spirula.kernel(need_corpus("reports/llvm") / name, flags=flags)(*arguments, size=len(expected), device=device)
     assert arguments[output].tolist() == expected
+
+
+@pytest.mark.parametrize("type", ["int", "uint", "uint64_t"])
+def test_atomics_give_the_old_values_in_the_order_of_the_lanes(type):
+    calls = [f"atomic{name}(x[{{}}], a)" for name in ("Min", "Max", "And", "Or", "Xor", "Add", "Exchange")]
+    calls.append(f"atomicCompSwap(x[{{}}], a & {type}(1), a)")
+    stores = [
+        f"y[i * 16u + {2 * number + spread}u] = {call.format(f'{4 * number + spread}u + i % {1 + 2 * spread}u')};"
+        for number, call in enumerate(calls)
+        for spread in (0, 1)
+    ]
+    kernel = glsl_kernel(f"""layout(local_size_x = 8) in; layout(binding = 0) buffer X {{ {type} x[]; }};
+        layout(binding = 1) buffer Y {{ {type} y[]; }};
+        void main() {{ uint i = gl_GlobalInvocationID.x; {type} a = y[i * 16u]; {" ".join(stores)} }}""")
+    dtype, results = "i8" if "64" in type else "i4", []
+    for device in ("interpreter", "cpu"):
+        x, y = np.arange(32, dtype=dtype) % 2, np.random.default_rng(0).integers(-9, 9, 128, dtype)
+        kernel(x, y, size=8, device=device)
+        results.append([*x, *y])
+    assert results[0] == results[1]

@@ -6,7 +6,7 @@ from spirula.ir import generated_opcodes as op
 from spirula.ir.atomics import ATOMIC_UPDATES, COMPARE_EXCHANGES
 from spirula.run.native.access import Access, offset_address
 from spirula.run.native.arithmetic import OPERATIONS
-from spirula.run.native.code import Code, Lanes
+from spirula.run.native.code import WIDTHS, Code, Lanes, Slot
 from spirula.run.native.shapes import VARYING
 from spirula.run.native.subgroups import reduced, scanned
 
@@ -24,6 +24,7 @@ _INSTRUCTIONS = {
     op.GlslNMin: "fmin",
     op.GlslNMax: "fmax",
 }
+_SELDOM_CHANGING = (op.GlslSMin, op.GlslUMin, op.GlslSMax, op.GlslUMax, op.BitwiseAnd, op.BitwiseOr)
 
 
 def _one(opcode: int, address: Lanes, operands: list[Lanes], type: str, is_own: bool) -> Lanes:
@@ -37,10 +38,21 @@ def _one(opcode: int, address: Lanes, operands: list[Lanes], type: str, is_own: 
             new = OPERATIONS[update](old, operands[0]) if update else operands[0]
             code.line(f"store {code.typed(new, False)}, {code.typed(address, False)}, align 1")
         return old
+    if opcode != op.AtomicLoad and opcode not in COMPARE_EXCHANGES and update not in _SELDOM_CHANGING:
+        return _locked(opcode, address, operands, type)
+    seen = code.apply(type, f"load atomic {type}, {{0}} acquire, align {WIDTHS[type] // 8}", address)
     if opcode == op.AtomicLoad:
-        return code.apply(
-            type, f"load atomic {type}, {{0}} acquire, align {code.constant(type, 0).width // 8}", address
-        )
+        return seen
+    # An operation that would change nothing needs no lock.
+    changes = OPERATIONS[update](seen, operands[0]).compare("ne", seen) if update else seen.equals(operands[1])
+    result = Slot(code, type, code.uniform)
+    for is_changed in code.either(changes, is_likely=False):
+        result.store(_locked(opcode, address, operands, type) if is_changed else seen)
+    return result.load()
+
+
+def _locked(opcode: int, address: Lanes, operands: list[Lanes], type: str) -> Lanes:
+    code, update = address.code, ATOMIC_UPDATES.get(opcode)
     if opcode in COMPARE_EXCHANGES:
         place, replacement, expected = (code.typed(one, False) for one in (address, *operands))
         pair = code.let(f"cmpxchg {place}, {expected}, {replacement} acq_rel acquire")

@@ -16,8 +16,8 @@ from spirula.run.native.shapes import VARYING, of_function
 
 _PI = Fraction("3.141592653589793238462643383279502884197")
 _LN2 = Fraction("0.693147180559945309417232121458176568075")
-# Up to here, three floats hold enough of pi.
-_LARGEST_REDUCED = 100_000.0
+# Up to here, three numbers of each type hold enough of pi.
+_LARGEST_REDUCED = {"float": 1e5, "double": 1e13}
 
 
 def _fma(x: Lanes, y: Operand, z: Operand) -> Lanes:
@@ -134,16 +134,24 @@ def _sine_near_zero(x: Lanes) -> Lanes:
     return (_series(square, terms) * square).call("fmuladd", x, x)
 
 
+def _reduced_wave(x: Lanes, is_cosine: bool, type: str) -> Lanes:
+    """Multiples of pi are taken away in `type`."""
+    size = x.call("fabs").cast("fpext", type)
+    count, halves = _nearest(size * float(1 / _PI) + 0.5 if is_cosine else size * float(1 / _PI))
+    value = _sine_near_zero(_minus_multiple(size, count - 0.5 if is_cosine else count, _PI, 3).cast("fptrunc", x.type))
+    sign = halves.resized("i32") << 31
+    return (value.as_integer() ^ (sign if is_cosine else sign ^ x.as_integer() & 1 << 31)).cast("bitcast", x.type)
+
+
 def _wave(x: Lanes, is_cosine: bool) -> Lanes:
-    size, result = x.call("fabs"), Slot(x.code, x.type, x.shape)
-    for is_small in x.code.either(~x.code.any(size > _LARGEST_REDUCED)):
+    code, size, result = x.code, x.call("fabs"), Slot(x.code, x.type, x.shape)
+    for is_small in code.either(~code.any(size > _LARGEST_REDUCED["float"])):
         if is_small:
-            count, halves = _nearest(size * float(1 / _PI) + 0.5 if is_cosine else size * float(1 / _PI))
-            value = _sine_near_zero(_minus_multiple(size, count - 0.5 if is_cosine else count, _PI, 3))
-            sign = halves << 31 if is_cosine else (halves << 31) ^ (x.as_integer() & 1 << 31)
-            result.store((value.as_integer() ^ sign).cast("bitcast", x.type))
-        else:
-            result.store(_from_library("cos" if is_cosine else "sin", [x]))
+            result.store(_reduced_wave(x, is_cosine, "float"))
+            continue
+        for is_moderate in code.either(~code.any(size > _LARGEST_REDUCED["double"])):
+            name = "cos" if is_cosine else "sin"
+            result.store(_reduced_wave(x, is_cosine, "double") if is_moderate else _from_library(name, [x]))
     return result.load()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from spirula.ir import generated_opcodes as op
+from spirula.ir.atomics import COMPARE_EXCHANGES
 from spirula.ir.editor import all_declarations
 from spirula.ir.evaluate import constant_of, is_defined
 from spirula.ir.generated_enums import AddressingModel, BuiltIn, Decoration, FunctionControl, Scope, StorageClass
@@ -30,6 +31,7 @@ _SUBGROUP_BUILTINS = (
 # A gang of several vectors hides their latency, if their values fit the registers and the code stays small.
 _MOST_LIVE_VECTORS = 64
 _MOST_VECTOR_NODES = 2000
+_CONTENDING_LANES = 8
 
 
 def _freeze(module: Module, specialization: Specialization) -> None:
@@ -162,6 +164,9 @@ class Facts:
             vectors //= 2
         self.width = vector_lanes * vectors
         self.vector_lanes = vector_lanes
+        if any(node.op in COMPARE_EXCHANGES for node in nodes):
+            # In a loop that retries, one lane may win on each trip, which takes the square of the width.
+            self.width = _CONTENDING_LANES
         if has_subgroups:
             self.width = subgroup_size or SUBGROUP_SIZE
             if not 4 <= self.width <= 64:
@@ -178,7 +183,7 @@ class Facts:
         if has_far_accesses:
             # Lanes that walk down a column compete for a few sets of the cache, and only the workgroup's next rows
             # use the rest of their lines.
-            self.width, self.gangs = self.vector_lanes, self.group[self.axis == 0]
+            self.width, self.gangs = min(self.width, self.vector_lanes), self.group[self.axis == 0]
         elif has_divergent_loop:
             # It runs as long as its slowest lane.
             self.width = min(self.width, 2 * self.vector_lanes)
