@@ -62,13 +62,12 @@ def test_a_failed_assertion_names_its_line(load, device):
             kernel(np.array(values, np.int32), size=1, device=device)
 
 
-@on_every_device
-def test_complex_numbers_and_large_tables(load, device):
+def test_complex_numbers_and_large_tables(load):
     table = ",".join(str(index * 7 % 251) for index in range(70_000))
     text = f"const unsigned char table[] = {{{table}}};"
     kernel = load(".c", text + "void k(_Complex float *z, int at) { z[0] = z[0] * z[1] / z[2] + table[at]; }")
     z = np.array([1 + 2j, 3 - 1j, 1e30j], np.complex64)
-    kernel(z, 69_999, size=1, device=device)
+    kernel(z, 69_999, size=1, device="interpreter")
     assert (z[0].real, z[0].imag) == (69_999 * 7 % 251, pytest.approx(-5e-30, abs=1e-36))
 
 

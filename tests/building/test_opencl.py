@@ -71,6 +71,7 @@ def test_arrays_are_checked_against_the_parameters(load):
     assert pairs["a"] == 5
     for arguments, cause in (
         ((floats.view("i4"), floats, pairs, floats, 1), "'to' holds float32, not int32"),
+        ((floats.view("u1"), floats, pairs, floats, 1), "'to' holds float32, not uint8"),
         ((floats, np.zeros(4), pairs, floats, 1), "'from' holds float32, not float64"),
         ((floats, floats, pairs, floats, 1.5), "'n' takes i32, not float"),
         ((floats, floats, pairs, floats), r"takes 5 arguments \(to, from, pairs, quads, n\), not 4"),
@@ -181,7 +182,8 @@ def test_a_group_copies_together(load, device, type, size):
         }}""",
     )
     source, target = np.random.default_rng(2).integers(1, 99, (40, size), np.uint8), np.zeros((40, size), np.uint8)
-    kernel(source, target, size=(3, 2), device=device)
+    view = {"float": "f4"}.get(type, "u1")
+    kernel(source.view(view), target.view(view), size=(3, 2), device=device)
     assert np.array_equal(target[::2], source[[*range(10), *range(10, 40, 3)]]) and not target[1::2].any()
 
 

@@ -28,7 +28,9 @@ def load_kernel(path: str, entry: str | None, flags: list[str]) -> Kernel:
 def _parameter(argument: Argument) -> Parameter:
     name, scalar = argument.declaration.name, argument.declaration.scalar
     if argument.kind == BUFFER:
-        return Parameter((name,), "binding", argument.number, None, frozenset([scalar] if scalar else []))
+        return Parameter(
+            (name,), "binding", argument.number, dtypes=frozenset([scalar] if scalar else []), takes_bytes=False
+        )
     return Parameter(
         (name,), "constant" if argument.kind == LOCAL_ARRAY else "push", argument.number, argument.layout or _WORD
     )

@@ -27,6 +27,7 @@ class Parameter:
     `number` is a binding of `set`, an offset in the push constants, or a specialization constant's id.
     `layout` is that of a value. For a buffer it may be None, and lets a dict stand for an array.
     `dtypes` are the scalar types that a buffer may hold, such as "f4" or "i2"; if empty, it may hold any.
+    Bytes pass for any of them, unless the source declared the type and so `takes_bytes` is False.
     """
 
     names: tuple[str, ...]
@@ -35,6 +36,7 @@ class Parameter:
     layout: Layout | None = None
     dtypes: frozenset[str] = frozenset()
     set: int = 0
+    takes_bytes: bool = True
 
     def __str__(self) -> str:
         place = {"binding": "binding", "push": "the push constant at offset", "constant": "constant"}[self.place]
@@ -129,13 +131,14 @@ def array_of(parameter: Parameter, value: Any, is_written: bool) -> Array:
     dtype = value.dtype
     if dtype.hasobject or not dtype.isnative:
         raise Error(f"{parameter} takes numbers in the machine's byte order, not {dtype}")
-    if parameter.dtypes and dtype.kind != "V" and dtype.char != "B":
+    if parameter.dtypes and dtype.kind != "V" and not (dtype.char == "B" and parameter.takes_bytes):
         held = (
             f"f{dtype.itemsize // 2}" if dtype.kind == "c" else f"{'f' if dtype.kind == 'f' else 'i'}{dtype.itemsize}"
         )
         if held not in parameter.dtypes:
             wanted = " or ".join(sorted(str(np.dtype(one)) for one in parameter.dtypes))
-            raise Error(f"{parameter} holds {wanted}, not {dtype}; convert it, or view it as uint8 to pass raw bytes")
+            advice = "; convert it, or view it as uint8 to pass raw bytes" if parameter.takes_bytes else ""
+            raise Error(f"{parameter} holds {wanted}, not {dtype}{advice}")
     if is_written and not value.flags.writeable:
         raise Error(f"the kernel writes to {parameter}, but the array is read-only")
     return value  # type: ignore[no-any-return]
