@@ -34,7 +34,7 @@ FORMS = {
     "I": [
         *["I + I", "I - I", "I * I", "I / I", "int.rem I I", "int.rem_euclid I I", "min I I", "negate I"] * 2,
         *[f"int.{name} I I" for name in "bitand bitor bitxor shl arithmetic_shr logical_shr rotate_left pow".split()],
-        *[f"int.wrapping_{name} I I" for name in ("add", "sub", "mul")],
+        *[f"int.{way}_{name} I I" for way in ("wrapping", "saturating") for name in ("add", "sub", "mul")],
         *[f"int.{name} I" for name in "abs signum count_ones leading_zeros trailing_zeros".split()],
         *["if B then I else I", "int.from_float F", "square I", "size S", "unwrap_or I O", "array.index table I"],
         *["array.index [I, I, I] (int.rem_euclid I 4)", "int.from_byte (byte.from_int I + byte.from_int I)"],

@@ -107,6 +107,13 @@ HOT_PROGRAMS = {
         "let f n : Int -> Int = if n == 0 then 0 else 1 + f (n - 1)\nf 300000",
         300000,
     ),
+    "a loop in the state monad": (
+        "let { State, modify, execState, ? } = import! std.state\n"
+        "let f n : Int -> State Int () =\n"
+        "    if n == 0 then modify negate else flat_map (\\_ -> f (n - 1)) (modify ((+) n))\n"
+        "execState (f 100) 0",
+        -5050,
+    ),
     "the C library": (
         "let { sin, powf } = import! std.float\n"
         "let f n x : Int -> Float -> Float = if n == 0 then x else f (n - 1) (powf 2.0 (sin x))\nf 2 1.0",
@@ -284,3 +291,9 @@ def test_primitives_without_instructions_are_exact(module, device):
     pairs = [(left, right) for left in EDGES[module] for right in EDGES[module]]
     found = vm.kernel("m.f")(*map(np.array, zip(*pairs, strict=True)), device=device)
     assert list(map(repr, found)) == [repr(vm.get_global("m.f")(*pair)) for pair in pairs]
+
+
+def test_division_with_a_constant_zero(device):
+    source = "let f x : Float -> _ = (x / 0.0, 0.0 / x, x / (import! std.float).round 0.1)\n{ f }"
+    found = kernel(source)([-2.0, 0.0], device=device)
+    assert repr([part.tolist() for part in found]) == "[[-inf, nan], [-0.0, nan], [-inf, nan]]"

@@ -53,6 +53,8 @@ class Emitter:
         # Values that are used once, in order of evaluation, waiting to be written into the expression that does.
         self.waiting: dict[Var, ast.expr] = {}
         self.fused = 0
+        # Fields that are used once. Reading one has no effect, so it is done at that use, in any order.
+        self.unread: dict[Var, Field] = {}
         self.function = _Function(None, [], False)
         self.unbuilt: dict[Var, _Function] = {}
         self.finished: set[Var] = set()
@@ -115,6 +117,8 @@ class Emitter:
         assert isinstance(atom, Var)
         if atom in self.waiting:
             return self.waiting.pop(atom)
+        if atom in self.unread:
+            return self._expression(self.unread.pop(atom))
         function = nodes.known_function(atom)
         if function and len(function.parameters) > 1:
             return self._call(self._link("curry", len(function.parameters)), self._load(self._name(atom)))
@@ -125,13 +129,20 @@ class Emitter:
         for variable, value in block.bindings:
             if isinstance(value, Lambda):
                 self._flush()
+                self.statements += [
+                    self._assign(self._name(one), self._atom(one)) for one in value.free if one in self.unread
+                ]
                 self._define(variable, value)
                 continue
+            if isinstance(value, Field) and _is_used_once(variable) and value.record not in self.waiting:
+                if isinstance(value.key, int):
+                    self.unread[variable] = value
+                    continue
             result = self._expression(value)
             self.unbuilt.pop(variable, None)
             self.waiting[variable] = result
             self.fused += 1
-            if variable.uses != 1 or variable.home or variable.recursive or self.fused > _MAX_FUSED:
+            if not _is_used_once(variable) or self.fused > _MAX_FUSED:
                 self._flush()
 
     def _define(self, variable: Var, function: Lambda) -> None:
@@ -303,6 +314,10 @@ class Emitter:
         if isinstance(then, ast.Constant) and then.value is True:
             return self._node(ast.BoolOp, ast.Or(), [test, otherwise])
         return self._node(ast.IfExp, test, then, otherwise)
+
+
+def _is_used_once(variable: Var) -> bool:
+    return variable.uses == 1 and not (variable.home or variable.recursive)
 
 
 def _is_bounded(function: Lambda) -> bool:

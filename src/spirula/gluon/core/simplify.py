@@ -2,13 +2,16 @@
 
 A lambda that is mentioned once is not copied where it stands. It waits as a `_Deferred` until its use shows
 whether it is called, which turns a chain of `flat_map`s into straight code in a single pass. A function whose
-implicit arguments are all global instances gets one specialized copy for them, wherever it was defined. One whose
-closure is called at once, as an IO action or a parser is, gets a copy that takes that argument too.
+implicit arguments are all global instances gets one specialized copy for them, wherever it was defined. So does
+a recursion for the known functions that it is given. A function whose closure is called at once, as an IO action or
+a parser is, gets a copy that takes that argument too.
 """
 
 from __future__ import annotations
 
-from spirula.gluon.core import cleanup, nodes
+from collections.abc import Mapping
+
+from spirula.gluon.core import cleanup, nodes, rewrites
 from spirula.gluon.core.nodes import (
     Atom,
     Block,
@@ -32,6 +35,7 @@ _FUNCTION_BONUS = 50
 _RECORD_BONUS = 8
 _MAX_INLINE_DEPTH = 12
 _MAX_SPECIALIZATION_DEPTH = 20
+_MAX_COPIED_SIZE = 200
 _MAX_SITE_FRAMES = 8
 # Inlining stops once it has copied this many times the module's own size.
 _GROWTH = 30
@@ -76,8 +80,8 @@ class Simplifier:
         self.home = home
         self.top: _Output = []
         self.output = self.top
-        self.specializations: dict[tuple[Expr, ...], Atom] = {}
-        self.lengthened: dict[Expr, Var] = {}
+        self.copies: dict[tuple[Atom, ...], Var] = {}
+        self.instances: dict[tuple[Atom, ...], Atom] = {}
         self.specializing = 0
         # The results of calls that no variable with several uses has stood for.
         self.unshared: set[Atom] = set()
@@ -190,7 +194,7 @@ class Simplifier:
             result = context.values.get(expr, expr)
         elif isinstance(expr, Const):
             result = expr
-        elif isinstance(expr, Call) and _has_plain_arguments(expr):
+        elif isinstance(expr, Call) and rewrites.has_plain_arguments(expr):
             given = [self._value(argument, context) for argument in expr.arguments]
             return self._value(expr.function, context, given + (arguments or []), context.site(expr.site))
         elif isinstance(expr, Call):
@@ -198,7 +202,7 @@ class Simplifier:
             given = [self._value(argument, context) for argument in expr.arguments]
             return self._call(function, given + (arguments or []), context.site(expr.site), context.depth)
         elif isinstance(expr, Block):
-            bindings, last = _joined_calls(expr)
+            bindings, last = rewrites.joined_calls(expr)
             self._block(bindings, context)
             return self._value(last, context, arguments, site)
         elif isinstance(expr, Switch):
@@ -255,7 +259,7 @@ class Simplifier:
             key = value[0] if isinstance(value, tuple) else value
             return self._value(switch.cases.get(key, switch.default), context, arguments, site)
         if isinstance(known, Primitive) and known.name == "compare":
-            return self._value(_comparisons(switch, known), context, arguments, site)
+            return self._value(rewrites.comparisons(switch, known), context, arguments, site)
         arguments = [self._atom(argument) for argument in arguments]
         cases = {key: self._scope(body, context, arguments, site) for key, body in switch.cases.items()}
         default = self._scope(switch.default, context, arguments, site)
@@ -278,11 +282,9 @@ class Simplifier:
         known = known_function(callee)
         count = len(known.parameters) if known else 1
         if known and isinstance(callee, Var):
-            instances = self._instances(callee, known, arguments)
-            if instances:
-                special = self._specialize(callee, known, instances)
-                rest = arguments[len(instances) :]
-                return self._call(special, rest, site, depth) if rest else special
+            if special := self._specialize(callee, known, arguments):
+                rest = arguments[special[1] :]
+                return self._call(special[0], rest, site, depth) if rest else special[0]
             if len(arguments) < count:
                 missing = [Var() for _ in range(count - len(arguments))]
                 for parameter in missing:
@@ -292,6 +294,8 @@ class Simplifier:
             if not callee.recursive and depth < _MAX_INLINE_DEPTH and self._worth_inlining(known, arguments):
                 self.fuel -= known.size
                 return self._enter(known, _Context({}, site, depth + 1), arguments, site)
+            if callee.recursive and (copy := self._for_functions(callee, known, arguments)):
+                return self._call(copy[0], [one for at, one in enumerate(arguments) if at not in copy[1]], site, depth)
         result = self._emit(Call(callee, [self._atom(argument) for argument in arguments[:count]], site))
         self.unshared.add(result)
         return self._call(result, arguments[count:], site, depth) if arguments[count:] else result
@@ -314,37 +318,51 @@ class Simplifier:
 
     def _lengthen(self, callee: Expr) -> Var | None:
         """For a function that gives closures, a copy with one more parameter that calls them."""
-        if callee in self.lengthened:
-            return self.lengthened[callee]
         function = known_function(callee)
-        if not (isinstance(callee, Var) and function and self._may_copy(function)):
-            return None
-        if not any(map(known_function, nodes.tails(function.body))):
+        if not (isinstance(callee, Var) and function and any(map(known_function, nodes.tails(function.body)))):
             return None
         extra = Var()
         extra.uses = 1
         source = Lambda([*function.parameters, extra], Call(function.body, [extra], ()), function.name)
-        outer, self.output = self.output, self.top if callee.home else self.output
-        variable = self.lengthened[callee] = self._new(callee.name)
+        return self._copy(callee, function, source, {})
+
+    def _for_functions(self, callee: Var, function: Lambda, arguments: list[_Operand]) -> tuple[Var, list[int]] | None:
+        """For a recursion such as a fold, a copy with the functions that it is given built in, and their places."""
+        places = [at for at, one in enumerate(arguments) if isinstance(one, _Deferred) or known_function(one)]
+        if not places or function.size > _MAX_COPIED_SIZE:
+            return None
+        places = [at for at in rewrites.fixed_parameters(callee, function) if at in places]
+        rest = [parameter for at, parameter in enumerate(function.parameters) if at not in places]
+        if not (places and rest):
+            return None
+        fixed = {function.parameters[at]: self._atom(arguments[at]) for at in places}
+        copy = self._copy(callee, function, Lambda(rest, function.body, function.name), fixed)
+        return (copy, places) if copy else None
+
+    def _copy(self, callee: Var, function: Lambda, source: Lambda, fixed: Mapping[Var, Atom]) -> Var | None:
+        """Define `source`, a variation of the function in which some parameters are fixed. Its own calls go to it."""
+        key = (callee, *fixed, *fixed.values())
+        if key in self.copies or not self._may_copy(function):
+            return self.copies.get(key)
+        is_global = all(isinstance(one, Var) and one.home for one in (callee, *fixed.values()))
+        outer, self.output = self.output, self.top if is_global else self.output
+        variable = self.copies[key] = self._new(callee.name)
         variable.recursive = True
         self.specializing += 1
         self.fuel -= function.size
-        self._define_copy(variable, callee, source, _Context({}, (), 0))
+        self._complete(variable, source, _Context(dict(fixed), (), 0))
+        assert variable.definition
+        self.output.append((variable, variable.definition))
+        variable.recursive = callee.recursive or variable.uses > 0
         self.specializing -= 1
         self.output = outer
-        if not callee.home:
-            # Another call may be outside this copy's scope.
-            del self.lengthened[callee]
+        if not is_global:
+            # The next call may be outside this copy's scope.
+            del self.copies[key]
         return variable
 
     def _may_copy(self, function: Lambda) -> bool:
         return 0 < function.size <= self.fuel and self.specializing < _MAX_SPECIALIZATION_DEPTH
-
-    def _define_copy(self, variable: Var, original: Var, source: Lambda, context: _Context) -> None:
-        self._complete(variable, source, context)
-        assert variable.definition
-        self.output.append((variable, variable.definition))
-        variable.recursive = original.recursive or variable.uses > 0
 
     def _enter(self, function: Lambda, context: _Context, arguments: list[_Operand], site: Site) -> _Operand:
         count = len(function.parameters)
@@ -363,70 +381,32 @@ class Simplifier:
                 limit += _RECORD_BONUS
         return 0 < function.size <= min(limit, self.fuel)
 
-    def _instances(self, callee: Var, function: Lambda, arguments: list[_Operand]) -> list[Var]:
-        """The leading implicit arguments, if the call can go to a copy that is specialized for them."""
-        instances = []
+    def _specialize(self, callee: Var, function: Lambda, arguments: list[_Operand]) -> tuple[Atom, int] | None:
+        """What the function is for its leading implicit arguments, if they are global instances, and their count."""
+        fixed = {}
         for parameter, argument in zip(function.parameters, arguments, strict=False):
             if not parameter.implicit:
                 break
             if not (isinstance(argument, Var) and argument.home and isinstance(argument.definition, Make)):
-                return []
-            instances.append(argument)
-        if not instances or (callee, *instances) in self.specializations:
-            return instances
-        if not callee.home or not self._may_copy(function):
-            return []
-        # With no parameters left, the copy runs when the module loads.
-        return instances if len(instances) < len(function.parameters) or cleanup.only_builds(function) else []
+                return None
+            fixed[parameter] = argument
+        if not (fixed and callee.home):
+            return None
+        rest = Lambda(function.parameters[len(fixed) :], function.body, function.name)
+        special = self._copy(callee, function, rest, fixed) if rest.parameters else self._build(callee, function, fixed)
+        return (special, len(fixed)) if special else None
 
-    def _specialize(self, callee: Var, function: Lambda, instances: list[Var]) -> Atom:
-        key = (callee, *instances)
-        if key in self.specializations:
-            return self.specializations[key]
-        outer, self.output = self.output, self.top
-        context = _Context(dict(zip(function.parameters, instances, strict=False)), (), 0)
-        variable = self.specializations[key] = self._new(callee.name)
-        variable.recursive = True
-        self.specializing += 1
-        self.fuel -= function.size
-        rest = Lambda(function.parameters[len(instances) :], function.body, function.name)
-        if rest.parameters:
-            self._define_copy(variable, callee, rest, context)
-        else:
-            built = self.specializations[key] = self._atom(self._value(function.body, context))
-            self._emit(built, variable)
-        self.specializing -= 1
-        self.output = outer
-        return self.specializations[key]
-
-
-def _has_plain_arguments(call: Call) -> bool:
-    """Then they can be handed to whatever gives the function, even into the arms of a switch."""
-    return all(isinstance(argument, (Var, Const)) for argument in call.arguments)
-
-
-def _joined_calls(block: Block) -> tuple[list[tuple[Var, Expr]], Expr]:
-    """The bindings and the result, with `f = e; f x` written as `e x` where that is all that `f` is for."""
-    bindings: list[tuple[Var, Expr]] = []
-    for variable, value in [*block.bindings, (Var(), block.result)]:
-        if isinstance(value, Call) and bindings and _has_plain_arguments(value):
-            callee, definition = bindings[-1]
-            if value.function is callee and callee.uses == 1 and isinstance(definition, (Call, Switch)):
-                if not callee.recursive:
-                    value = Call(bindings.pop()[1], value.arguments, value.site)
-        bindings.append((variable, value))
-    return bindings[:-1], bindings[-1][1]
-
-
-def _comparisons(switch: Switch, compare: Primitive) -> Switch:
-    """A match on an `Ordering`, asked of the two operands directly. `compare` gives GT for a NaN."""
-    less, equal, greater = (switch.cases.get(tag, switch.default) for tag in ("LT", "EQ", "GT"))
-
-    def test(name: str, then: Expr, otherwise: Expr) -> Switch:
-        return nodes.branch(Primitive(name, compare.arguments, ()), then, otherwise)
-
-    if less is equal:
-        return test("less_equal", less, greater)
-    if less is greater:
-        return test("equal", equal, less)
-    return test("less", less, equal if equal is greater else test("equal", equal, greater))
+    def _build(self, callee: Var, function: Lambda, fixed: Mapping[Var, Atom]) -> Atom | None:
+        """An instance that is made from others is made once, when the module loads."""
+        key = (callee, *fixed.values())
+        if key not in self.instances and self._may_copy(function) and cleanup.only_builds(function):
+            outer, self.output = self.output, self.top
+            variable = self.instances[key] = self._new(callee.name)
+            variable.recursive = True
+            self.specializing += 1
+            self.fuel -= function.size
+            self.instances[key] = self._atom(self._value(function.body, _Context(dict(fixed), (), 0)))
+            self._emit(self.instances[key], variable)
+            self.specializing -= 1
+            self.output = outer
+        return self.instances.get(key)

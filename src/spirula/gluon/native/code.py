@@ -84,6 +84,10 @@ class Code(ABC):
     def allocate(self, words: Node) -> Node:
         """The offset of this many fresh words."""
 
+    def for_division(self, number: Node) -> Node:
+        """A float, as the device should get it for dividing."""
+        return number
+
     def add(self, opcode: int, type: Type, *operands: Node) -> Node:
         self.size += 1
         if self.size > MAX_NODES:

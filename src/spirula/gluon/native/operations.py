@@ -93,7 +93,8 @@ def operate(code: Code, name: str, operands: list[Value], has_libm: bool) -> Out
     action = _SIGNS.get(action, action)
     if kind in ("float", "f32") and (action in _EXACT or (action in TRANSCENDENTAL and (has_libm or kind == "f32"))):
         opcode = _EXACT.get(action) or TRANSCENDENTAL[action][0]
-        result = code.add(opcode, code.types[kind], *[code.scalar(operand, kind) for operand in operands])
+        numbers = [code.scalar(operand, kind) for operand in operands]
+        result = code.add(opcode, code.types[kind], *(map(code.for_division, numbers) if action == "/" else numbers))
         if action in _SIGNS.values():
             result.decorate(Decoration.NoContraction)
         return result

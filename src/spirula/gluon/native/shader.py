@@ -67,6 +67,8 @@ class Shader(Specializer):
         self.bindings = 0
         self.result: Shape = None
         self.index = self.fuel = self.top = self.scratch = self.status = self.words = self.module.false
+        # True in every invocation that has an element.
+        self.is_inside = self.module.false
 
     def _block(self, name: str, storage: int, members: list[Node]) -> Node:
         block = Type(op.TypeStruct, members)
@@ -107,6 +109,12 @@ class Shader(Specializer):
         left = self.load(self.fuel)
         self.fail_if(self.test(op.IEqual, left, 0), "retry")
         self.store(self.fuel, self.binary(op.ISub, left, 1))
+
+    def for_division(self, number: Node) -> Node:
+        """Mesa's CPU driver gets `0 / x` and `x / 0` wrong where it can see the zero, so a choice hides it."""
+        if number.op == op.Constant and number.bits << 1 & number.type.mask:
+            return number
+        return self.select(self.is_inside, number, 3.0, self.kinds[number.type])
 
     def _scratch(self, offset: Node) -> Node:
         return self._part(self.scratch, self.binary(op.IAdd, offset, SCRATCH_WORDS))
@@ -150,7 +158,7 @@ class Shader(Specializer):
         identity = module.add_variable(module.pointer(StorageClass.Input, module.vector(unsigned, 3)))
         identity.decorate(Decoration.BuiltIn, (BuiltIn.GlobalInvocationId,))
         count, fuel, uniform = (self.load(self._part(pushed, member)) for member in range(3))
-        self.index = self.load(self._part(identity, 0))
+        self.index, self.is_inside = self.load(self._part(identity, 0)), self.test(op.INotEqual, count, 0)
         self.when(
             self.test(op.UGreaterThanEqual, self.index, count),
             lambda: self.region.end_with(Exit(op.Return, module.void, [])),

@@ -60,21 +60,20 @@ def new(pattern: bytes) -> Any:
     return "Err", text.encode()
 
 
-def _group(match: Any, index: int) -> Any:
-    start, end = match.span(index)
-    return NONE if start < 0 else ("Some", (("", "start", "end", "text"), start, end, match[index]))
+def _group(text: bytes, start: int, end: int) -> Any:
+    return NONE if start < 0 else ("Some", (("", "start", "end", "text"), start, end, text[start:end]))
 
 
 @PRIMITIVES.add
 def find(regex: Any, text: bytes) -> Any:
     match = regex.search(text)
-    return _group(match, 0) if match else NONE
+    return _group(text, *match.span()) if match else NONE
 
 
 @PRIMITIVES.add
 def captures(regex: Any, text: bytes) -> Any:
     match = regex.search(text)
-    return option(tuple(_group(match, index) for index in range(regex.groups + 1)) if match else None)
+    return option(tuple([_group(text, *match.span(index)) for index in range(regex.groups + 1)]) if match else None)
 
 
 PRIMITIVES.update(is_match=lambda regex, text: regex.search(text) is not None, error_to_string=bytes)
