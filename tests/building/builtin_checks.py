@@ -105,7 +105,7 @@ def _errors(case, actual, inputs):
     return errors, expected
 
 
-def failures(cases, type, width, device="vulkan", count=2400, flags=()):
+def failures(cases, type, width, device="vulkan", count=2400):
     """A line for each case that is wrong on any of about `count` numbers."""
     generator, rows = np.random.default_rng(width), max(count // width, 1)
     a, b, c = (random_values(type, rows * width, generator).reshape(rows, width) for _ in range(3))
@@ -117,7 +117,9 @@ def failures(cases, type, width, device="vulkan", count=2400, flags=()):
     out = np.zeros((len(cases), rows * width), "u8")
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "check.cl")).write_text(_source(cases, type, width, rows))
-        spirula.kernel(path, flags=flags)(a, b, c, n, out, size=rows, device=device)
+        kernel = spirula.kernel(path)
+    emulated = {one.id: 0 for one in kernel.interface.constants if one.name.startswith("fused_fma")}
+    kernel(a, b, c, n, out, size=rows, device=device, constants=emulated)
     inputs, found = dict(a=a, b=b, c=c, n=n, s=c[:, :1], t=b[:, :1]), []
     for case, row in zip(cases, out, strict=True):
         actual = row.view(DTYPES[case.result])[: rows if case.is_scalar else a.size]

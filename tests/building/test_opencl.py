@@ -245,6 +245,15 @@ def test_what_cannot_work_is_refused_with_its_line(source, line, cause):
     assert caught.value.path == str(path)
 
 
+@on_every_device
+@pytest.mark.parametrize("constants", [{}, {"fused_fma_32": 0}])
+def test_fma_rounds_once_whether_or_not_the_device_does(load, device, constants):
+    numbers = np.array([1 + 2**-20, 1 + 2**-20, -1], np.float32)
+    kernel = load(".cl", "kernel void k(global float *a) { *a = fma(a[0], a[1], a[2]); }")
+    kernel(numbers, size=1, device=device, constants=constants)
+    assert numbers[0] == 2**-19 + 2**-40
+
+
 def test_images_are_refused(source):
     with pytest.raises(spirula.Error, match=r"kernel\.cl:2: images.* 'picture' is one"):
         spirula.build(source(".cl", "\nkernel void k(read_only image2d_t picture) {}"))

@@ -1,5 +1,7 @@
 """`--legalize-pointers` on SPIR-V that Vulkan refuses. Each case starts with the words 10 to 17 in a buffer."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 
@@ -19,6 +21,7 @@ OpDecorate %Block Block
 OpMemberDecorate %Block 0 Offset 0
 OpDecorate %buffer DescriptorSet 0
 OpDecorate %buffer Binding 0
+{decorations}
 %void = OpTypeVoid
 %action = OpTypeFunction %void
 %bool = OpTypeBool
@@ -62,9 +65,9 @@ OpFunctionEnd
 """
 
 
-def case(body, expected, declarations="", variables="", functions="", capabilities="", addressing="Logical"):
-    parts = dict(body=body, declarations=declarations, variables=variables, functions=functions)
-    text = TEMPLATE.format(**parts, capabilities=capabilities, addressing=addressing)
+def case(body, expected, declarations="", variables="", addressing="Logical", **others):
+    parts = defaultdict(str, body=body, declarations=declarations, variables=variables, addressing=addressing, **others)
+    text = TEMPLATE.format_map(parts)
     return text.replace(";", "\n"), expected
 
 
@@ -159,6 +162,13 @@ CASES = {
         {2: 1},
         capabilities="OpCapability Addresses",
         addressing="Physical32",
+    ),
+    "a choice among an array of buffers": case(
+        "%q = OpAccessChain %to_word %several %zero %c0 %c2; %p = OpSelect %to_word %yes %q %p1; OpStore %p %c4",
+        {2: 4},
+        "%Blocks = OpTypeArray %Block %c1; %to_blocks = OpTypePointer StorageBuffer %Blocks;"
+        "%several = OpVariable %to_blocks StorageBuffer",
+        decorations="OpDecorate %several DescriptorSet 0; OpDecorate %several Binding 0",
     ),
     "null": case(
         "%p = OpSelect %to_word %yes %null %p1; %is = OpPtrEqual %bool %p %null; %v = OpSelect %uint %is %c1 %c2;"

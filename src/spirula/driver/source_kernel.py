@@ -3,21 +3,34 @@
 from __future__ import annotations
 
 import operator
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from spirula.driver.build import compile_kernels
+from spirula.driver.build import compile_kernels, from_llvm
 from spirula.driver.kernel import Kernel, Source
 from spirula.errors import Error
 from spirula.ir.module import Module
 from spirula.llvm.lower.arguments import BUFFER, LOCAL_ARRAY, VALUE, Argument
+from spirula.llvm.lower.context import DIMENSIONS, FUSED_FMA
 from spirula.llvm.lower.kernels import Signature
 from spirula.run.arguments import Parameter, array_of, pack
+from spirula.run.plan import Plan, Runner
 from spirula.spirv.layout import Layouts
 
 _WORD = Layouts().of(Module().integer())
 _OPTIONS = ("size", "group", "device", "groups", "subgroup", "bindings", "push", "constants")
+_FUSION_FACTS = [(f"{FUSED_FMA}{width}", width) for width in (32, 64)]
+_PROBE = """define void @probe(ptr %numbers) {
+    %all = load [3 x T], ptr %numbers
+    %x = extractvalue [3 x T] %all, 0
+    %y = extractvalue [3 x T] %all, 1
+    %z = extractvalue [3 x T] %all, 2
+    %result = call afn T @llvm.fma.fW(T %x, T %y, T %z)
+    store T %result, ptr %numbers
+    ret void
+}"""
 
 
 def load_kernel(path: str, entry: str | None, flags: list[str]) -> Kernel:
@@ -25,15 +38,24 @@ def load_kernel(path: str, entry: str | None, flags: list[str]) -> Kernel:
     return SourceKernel(data, signatures[0], path)
 
 
+@cache
+def _fuses(device: str, width: int) -> int:
+    """Whether the device's own `fma` rounds once, which spares kernels the emulation."""
+    text = _PROBE.replace("T", "float" if width == 32 else "double").replace("W", str(width))
+    step = 2.0 ** (-16 if width == 32 else -40)
+    numbers = np.array([1 + step, 1 - step, -1], f"f{width // 8}")
+    Kernel(Source(from_llvm(text.encode(), None)[0]))(numbers, size=1, device=device)
+    return int(numbers[0] == -step * step)
+
+
 def _parameter(argument: Argument) -> Parameter:
-    name, scalar = argument.declaration.name, argument.declaration.scalar
+    names, scalar = (argument.declaration.name,), argument.declaration.scalar
     if argument.kind == BUFFER:
-        return Parameter(
-            (name,), "binding", argument.number, dtypes=frozenset([scalar] if scalar else []), takes_bytes=False
-        )
-    return Parameter(
-        (name,), "constant" if argument.kind == LOCAL_ARRAY else "push", argument.number, argument.layout or _WORD
-    )
+        dtypes = frozenset([scalar] if scalar else [])
+        return Parameter(names, "binding", argument.number, dtypes=dtypes, takes_bytes=False)
+    if argument.kind == LOCAL_ARRAY:
+        return Parameter(names, "constant", argument.number, _WORD)
+    return Parameter(names, "push", argument.number, argument.layout)
 
 
 class SourceKernel(Kernel):
@@ -46,13 +68,19 @@ class SourceKernel(Kernel):
         passed = [one for one in self._own if one.place != "push" or signature.value_binding is None]
         if signature.value_binding is not None:
             passed.append(Parameter((), "binding", signature.value_binding))
-        if signature.dimensions_id is not None:
-            passed.append(Parameter((), "constant", signature.dimensions_id, _WORD))
         if signature.traps:
             passed.append(Parameter((), "binding", signature.trap_binding))
         self._is_plain = passed == self._own and len(self._names) == len(passed)
         self._is_plain &= all(argument.kind != LOCAL_ARRAY for argument in signature.arguments)
         super().__init__(Source(data, signature.name, passed, has_exact_size=True), path)
+        self._facts = {constant.name: constant.id for constant in self.interface.constants}
+        self._is_plain &= DIMENSIONS not in self._facts
+
+    def prepare(self, device: str, chosen: dict[int, int], subgroup: int | None = None) -> tuple[Plan, Runner]:
+        for name, width in _FUSION_FACTS:
+            if name in self._facts:
+                chosen = {self._facts[name]: _fuses(device, width)} | chosen
+        return super().prepare(device, chosen, subgroup)
 
     def __call__(self, /, *arguments: Any, **named: Any) -> None:
         if self._is_plain and len(arguments) == len(self._names):
@@ -62,8 +90,9 @@ class SourceKernel(Kernel):
             passed = self._passed(self._in_order(arguments, named))
         except Error as error:
             raise error.in_file(self.path or "") from None
-        if self.signature.dimensions_id is not None:
-            passed.append(np.size(options.get("size") or options.get("groups") or 1))
+        if DIMENSIONS in self._facts:
+            dimensions = np.size(options.get("size") or options.get("groups") or 1)
+            options["constants"] = {self._facts[DIMENSIONS]: dimensions, **(options.get("constants") or {})}
         if not self.signature.traps:
             return super().__call__(*passed, **options)
         code = np.zeros(1, np.uint32)

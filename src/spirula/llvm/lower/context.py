@@ -19,6 +19,8 @@ from spirula.qptr.attributes import Handles, global_variable
 from spirula.qptr.terms import Term
 
 Size = tuple[int, int, int]
+# The names of `Shared.fact`s. The second is followed by a width.
+DIMENSIONS, FUSED_FMA = "work_dim", "fused_fma_"
 
 
 class Settings(NamedTuple):
@@ -43,7 +45,7 @@ class Shared:
         self._inputs: dict[int, Node] = {}
         self.next_constant = 3 if all(fixed_groups) else 0
         self.group: list[Node] = []
-        self.dimensions: Node | None = None
+        self._facts: dict[str, Node] = {}
         self.lines = TextLines(settings.text)
         if not all(fixed_groups):
             default = next(filter(None, fixed_groups), (1, 1, 1))
@@ -59,6 +61,12 @@ class Shared:
         self.next_constant += 1
         self.module.globals.append(constant)
         return constant
+
+    def fact(self, name: str, default: int) -> Node:
+        """The one specialization constant by which the host tells this of the launch or of the device."""
+        if name not in self._facts:
+            self._facts[name] = self.specialization(name, default)
+        return self._facts[name]
 
     def input(self, built_in: int) -> Node:
         if built_in not in self._inputs:

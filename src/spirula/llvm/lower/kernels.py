@@ -21,7 +21,6 @@ from spirula.opt.recipes import optimize_for_speed
 from spirula.qptr.attributes import READ, Usage, attributes_of
 from spirula.qptr.capabilities import declare_widths
 from spirula.qptr.places import Pointers
-from spirula.spirv.specialization import literal_of
 
 
 class Signature(NamedTuple):
@@ -35,8 +34,6 @@ class Signature(NamedTuple):
     # What each trap code, less one, stands for; and the binding that takes the code.
     traps: list[Error]
     trap_binding: int
-    # The specialization constant that `get_work_dim` gives.
-    dimensions_id: int | None
 
 
 def lower_kernels(source: llvm.Module, entry: str | None, settings: Settings) -> tuple[Module, list[Signature]]:
@@ -114,7 +111,6 @@ class _Kernel:
             if not declaration.size and len(scalars) == 1 and (only := scalars.pop()).op == op.TypeFloat:
                 # LLVM moves floats as integers at times, but never the reverse.
                 listed[place] = listed[place]._replace(declaration=declaration._replace(scalar=f"f{only.width // 8}"))
-        dimensions = context.shared.dimensions
         return Signature(
             self.name,
             listed,
@@ -122,7 +118,6 @@ class _Kernel:
             arguments.value_binding,
             context.traps,
             context.bindings - 1,
-            literal_of(dimensions, Decoration.SpecId) if dimensions else None,
         )
 
     def _refuse_foreign_pointers(self, pointers: Pointers) -> None:

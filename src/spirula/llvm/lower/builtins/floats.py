@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from spirula.ir import generated_opcodes as op
-from spirula.llvm.lower.builtins.calls import Lanewise, through_floats
+from spirula.ir.generated_enums import Decoration
+from spirula.llvm.lower.builtins.calls import Call, Lanewise, apply_to_lanes, through_floats
 from spirula.llvm.lower.builtins.pairs import Pair, exact_product, exact_sum
+from spirula.llvm.lower.context import FUSED_FMA
 from spirula.llvm.lower.integers import resize
+from spirula.llvm.lower.shapes import Scalars
 from spirula.qptr.terms import Term
 
 
@@ -179,10 +184,8 @@ def _multiply_add(x: Term, y: Term, z: Term) -> Term:
     return result
 
 
-def _fused_multiply_add(x: Term, y: Term, z: Term) -> Term:
-    """Vulkan's own may round twice. This is Boldo and Melquiond's emulation, on operands scaled to be near 1."""
-    if x.emitter.may_approximate:
-        return x.apply(op.GlslFma, y, z)
+def _emulated_fma(x: Term, y: Term, z: Term) -> Term:
+    """Boldo and Melquiond's emulation, on operands that are scaled to be near 1."""
     if x.width == 16:
         return _rounded_to_odd(exact_sum(x.resized(32) * y.resized(32), z.resized(32))).resized(16)
     digits, bias = format_of(x)
@@ -198,6 +201,22 @@ def _fused_multiply_add(x: Term, y: Term, z: Term) -> Term:
     is_usual = is_ordinary(x) & is_ordinary(y)
     result = result.where((gap.above(reach) & z.differs(0)) | ~is_finite(z), z)
     return (x * y + z).where(is_usual, result)
+
+
+def _own_fma(x: Term, y: Term, z: Term) -> Term:
+    """Vulkan lets it round twice, but all that are decorated so must round alike."""
+    result = x.apply(op.GlslFma, y, z)
+    result.node.decorate(Decoration.NoContraction)
+    return result
+
+
+def _fma(call: Call) -> Scalars:
+    own, emulated = (partial(apply_to_lanes, call, function) for function in (_own_fma, _emulated_fma))
+    width = call.arguments[0][0].width
+    if call.is_approximate or width == 16:
+        return own() if call.is_approximate else emulated()
+    is_fused = Term(call.emitter, call.context.shared.fact(f"{FUSED_FMA}{width}", 0)).differs(0)
+    return call.emitter.when(is_fused, own, emulated)
 
 
 def _by_magnitude(x: Term, y: Term, larger: Term, smaller: Term, tie: Term) -> Term:
@@ -219,6 +238,7 @@ def _is_normal(x: Term) -> Term:
     return is_finite(x) & magnitude_bits(x).at_least(1 << format_of(x).digits)
 
 
+WHOLE: dict[str, Callable[[Call], Scalars]] = {"fma": _fma}
 LANEWISE: dict[str, Lanewise] = {
     "fabs": lambda x: abs(x),
     "copysign": copy_sign,
@@ -238,7 +258,6 @@ LANEWISE: dict[str, Lanewise] = {
     "nextafter": _next_after,
     "nan": _nan,
     "mad": _multiply_add,
-    "fma": _fused_multiply_add,
     **dict.fromkeys(("native_divide", "half_divide"), lambda x, y: x / y),
     **dict.fromkeys(("native_recip", "half_recip"), lambda x: 1 / x),
     "native_sqrt": lambda x: x.apply(op.GlslSqrt),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import BuiltIn, MemorySemantics, Scope
 from spirula.llvm.lower.builtins.calls import Call
-from spirula.llvm.lower.context import Context
+from spirula.llvm.lower.context import DIMENSIONS, Context
 from spirula.llvm.lower.integers import resize
 from spirula.llvm.lower.shapes import Scalars
 from spirula.qptr.terms import Term
@@ -56,12 +56,6 @@ def _global_index(call: Call) -> Scalars:
     return call.result((ids.part(2) * _global_size(context, 1) + ids.part(1)) * _global_size(context, 0) + ids.part(0))
 
 
-def _dimensions(call: Call) -> Scalars:
-    shared = call.context.shared
-    shared.dimensions = shared.dimensions or shared.specialization("work_dim", 3)
-    return call.result(Term(call.emitter, shared.dimensions))
-
-
 def ordering(context: Context, fences: int = _ALL_FENCES, order: int = MemorySemantics.AcquireRelease) -> Term:
     context.needs_coherence |= bool(fences & GLOBAL_FENCE)
     memories = MemorySemantics.WorkgroupMemory if fences & LOCAL_FENCE else 0
@@ -104,7 +98,7 @@ WHOLE: dict[str, Callable[[Call], Scalars]] = {
     "get_global_offset": lambda call: call.result(call.emitter.uint(0)),
     "get_global_linear_id": _global_index,
     "get_local_linear_id": lambda call: call.result(local_index(call.context)),
-    "get_work_dim": _dimensions,
+    "get_work_dim": lambda call: call.result(Term(call.emitter, call.context.shared.fact(DIMENSIONS, 3))),
     **dict.fromkeys(("barrier", "work_group_barrier"), _barrier),
     **dict.fromkeys(
         ("mem_fence", "read_mem_fence", "write_mem_fence", "atomic_work_item_fence"),
