@@ -1,5 +1,6 @@
 """`spirula fmt`, `doc`, `check`, `test`, `run` and `build`, and the Pygments lexer."""
 
+import os
 import subprocess
 
 import pytest
@@ -11,7 +12,7 @@ from spirula.gluon.errors import Source
 from spirula.gluon.tools.format import format_source
 from spirula.gluon.tools.highlight import GluonLexer
 from tests.gluon import cases
-from tests.support import ROOT, need_tool
+from tests.support import ROOT, need_tool, spirula_command
 
 STD = sorted((ROOT / "src/spirula/gluon/std").rglob("*.glu"))
 UNTIDY = """// The first comment.
@@ -127,6 +128,18 @@ def test_run_prints_a_value_the_same_from_the_cache(command, source, output):
 def test_a_file_may_have_a_byte_order_mark_and_crlf(command):
     source = 'let text = "é\n"\nmatch text with\n| "é\\n" -> 1\n| _ -> 0'
     assert command("run main.glu", main="\ufeff" + source.replace("\n", "\r\n")) == (0, "1\n", "")
+
+
+def test_lines_that_end_in_cr_are_named_as_the_cause(command):
+    assert "lines end in CR" in command("run main.glu", main="// A comment.\r1\r")[2]
+
+
+def test_text_is_utf8_in_any_locale(tmp_path):
+    program = tmp_path / "echo.glu"
+    program.write_text("let io @ { ? } = import! std.io\nflat_map io.print io.read_line")
+    options = {"text": False, "env": os.environ | {"PYTHONIOENCODING": "ascii"}}
+    assert spirula_command("run", program, input="één".encode(), **options).stdout == "één".encode()
+    assert b"not UTF-8" in spirula_command("run", program, input=b"\xff", **options).stderr
 
 
 def test_a_changed_import_is_noticed(command):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 
@@ -28,6 +29,10 @@ def parser(command: str, description: str) -> Parser:
 
 
 def new_machine(no_std: bool) -> Machine:
+    """Gluon's text is UTF-8, whatever the locale."""
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8":
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
     return Machine(Loader(search_path(), use_std=not no_std, run_io=True), ABILITIES)
 
 

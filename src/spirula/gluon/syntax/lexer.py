@@ -58,6 +58,8 @@ class Lexer:
 
     def _scan(self) -> None:
         text = self.source.text
+        if "\n" not in text and (at := text.rstrip().find("\r")) >= 0:
+            raise CompileError([Diagnostic(self.source, at, at + 1, "lines end in CR; save the file with LF or CRLF")])
         line = column = 1
         for match in _TOKEN.finditer(text):
             word = match[0]

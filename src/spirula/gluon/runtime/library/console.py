@@ -10,22 +10,29 @@ from spirula.gluon.runtime.library import Primitives
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TextIO
 
     from spirula.gluon.runtime.machine import Machine
 
 PRIMITIVES = Primitives()
 
 
-@PRIMITIVES.stateful
-def print_(machine: Machine, text: bytes) -> Any:
-    (machine.stdout or sys.stdout).write(text.decode())
+def _write(stream: TextIO, text: bytes) -> Any:
+    try:
+        stream.write(text.decode())
+    except UnicodeEncodeError as error:
+        raise RunError(f"the output's encoding, {error.encoding}, lacks {error.object[error.start]!r}") from None
     return UNIT
 
 
 @PRIMITIVES.stateful
+def print_(machine: Machine, text: bytes) -> Any:
+    return _write(machine.stdout or sys.stdout, text)
+
+
+@PRIMITIVES.stateful
 def println(machine: Machine, text: bytes) -> Any:
-    return print_(machine, text + b"\n")
+    return _write(machine.stdout or sys.stdout, text + b"\n")
 
 
 @PRIMITIVES.stateful
@@ -37,8 +44,7 @@ def flush_stdout(machine: Machine) -> Any:
 @PRIMITIVES.stateful
 def eprint(machine: Machine, text: bytes) -> Any:
     flush_stdout(machine)
-    (machine.stderr or sys.stderr).write(text.decode())
-    return UNIT
+    return _write(machine.stderr or sys.stderr, text)
 
 
 @PRIMITIVES.stateful
@@ -48,7 +54,10 @@ def eprintln(machine: Machine, text: bytes) -> Any:
 
 def _read(machine: Machine, whole_line: bool) -> bytes:
     flush_stdout(machine)
-    return (sys.stdin.readline() if whole_line else sys.stdin.read(1)).encode()
+    try:
+        return (sys.stdin.readline() if whole_line else sys.stdin.read(1)).encode()
+    except UnicodeError:
+        raise RunError("the input is not UTF-8 text") from None
 
 
 def _read_char(machine: Machine) -> int:
