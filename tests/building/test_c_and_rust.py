@@ -62,6 +62,27 @@ def test_a_failed_assertion_names_its_line(load, device):
             kernel(np.array(values, np.int32), size=1, device=device)
 
 
+@on_every_device
+@at_both_levels
+def test_a_threaded_interpreter_with_static_state(load, device, level):
+    kernel = load(
+        ".c",
+        """static int stack[4], *top = stack;
+        void k(const char *code, int *result) {
+            static void *const steps[] = {&&stop, &&push, &&add, &&multiply};
+            goto *steps[*code++];
+            push: *top++ = *code++; goto *steps[*code++];
+            add: top--; top[-1] += *top; goto *steps[*code++];
+            multiply: top--; top[-1] *= *top; goto *steps[*code++];
+            stop: *result = top[-1];
+        }""",
+        level,
+    )
+    result = np.zeros(1, np.int32)
+    kernel(bytes([1, 5, 1, 6, 1, 7, 3, 2, 0]), result, size=1, device=device)
+    assert result[0] == 47
+
+
 def test_complex_numbers_and_large_tables(load):
     table = ",".join(str(index * 7 % 251) for index in range(70_000))
     text = f"const unsigned char table[] = {{{table}}};"

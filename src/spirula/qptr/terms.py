@@ -28,6 +28,7 @@ class Emitter:
         self.region = Region(None)
         self.nodes: list[Node] = []
         self.location: Location | None = None
+        self.count = 0
         # Whether a device may fuse and regroup the float operations that are made now.
         self.may_contract = False
         # Whether the functions that are made now may be the device's own, which are less accurate.
@@ -40,6 +41,7 @@ class Emitter:
 
     def place(self, node: Node) -> Node:
         node.region = self.region
+        self.count += 1
         self.nodes.append(node)
         return node
 

@@ -99,7 +99,6 @@ class Context:
         # What each trap stands for. Its code is its place here, plus one.
         self.traps: list[Error] = []
         self._status: Term | None = None
-        self.instruction_count = 0
         self.large_locals: dict[llvm.Alloca, Term] = {}
 
     def input(self, built_in: int) -> Term:

@@ -18,13 +18,13 @@ from spirula.llvm.lower.context import Context
 from spirula.llvm.lower.instructions import compute
 from spirula.llvm.lower.integers import integer, resize
 from spirula.llvm.lower.positions import positions_of, source_name
-from spirula.llvm.lower.shapes import Scalars, nodes_of
+from spirula.llvm.lower.shapes import Scalars, nodes_of, pointer_from
 from spirula.llvm.lower.variables import size_of_object
 from spirula.qptr import operations as q
 from spirula.qptr.terms import Term
 
 MAX_CALL_DEPTH = 200
-MAX_INSTRUCTIONS = 400_000
+MAX_OPERATIONS = 1_000_000
 # A larger local is one object for all calls of its function, which never overlap. A smaller one may become values.
 _LARGE_LOCAL_BYTES = 256
 
@@ -98,11 +98,12 @@ class Body:
         try:
             for source in self.outline.order:
                 emitter.enter(self.block_for(source))
-                self.context.instruction_count += len(source.instructions)
-                if self.context.instruction_count > MAX_INSTRUCTIONS:
-                    raise Error(f"with its calls inlined, the kernel has more than {MAX_INSTRUCTIONS:,} instructions")
                 for instruction in source.instructions:
                     self.instruction = instruction
+                    # What makes no node counts too, or calls of empty functions could go on for ever.
+                    emitter.count += 1
+                    if emitter.count > MAX_OPERATIONS:
+                        raise Error(f"with its calls inlined, the kernel has more than {MAX_OPERATIONS:,} operations")
                     if self.context.shared.settings.keeps_lines:
                         self.keep_line()
                     self.lower(instruction, source)
@@ -167,6 +168,8 @@ class Body:
             return [integer(self.emitter, 8, byte) for byte in value.data]
         if isinstance(value, llvm.ConstantExpression):
             return compute(value.operation, self.evaluate, self.shapes)
+        if isinstance(value, llvm.BlockAddress) and isinstance(value.function.target, llvm.Function):
+            return [pointer_from(self.emitter.uint(value.function.target.blocks.index(value.block) + 1))]
         if isinstance(value, llvm.Instruction):
             raise Error(f"%{value.name} is used where its definition does not dominate")
         raise Error(f"this constant is not supported: {value!r}")
@@ -305,6 +308,12 @@ class Body:
             self.returns.append((emitter.block, value))
         elif isinstance(last, llvm.Switch):
             self.switch(last, source)
+        elif isinstance(last, llvm.IndirectBr) and last.targets:
+            # The address of a block is its number.
+            number = q.compare(self.evaluate(last.address)[0], Term(emitter, emitter.module.null(emitter.pointer)))
+            targets = list(dict.fromkeys(last.targets))
+            emitter.end(op.Switch, [number.node], [self.edge(source, target) for target in targets])
+            emitter.block.cases = [self.function.blocks.index(target) + 1 for target in targets[1:]]
         elif isinstance(last, llvm.Invoke):
             self.values[last] = self.call(last)
             emitter.end(op.Branch, [], [self.edge(source, last.normal)])

@@ -21,8 +21,8 @@ from spirula.llvm.lower.shapes import Scalars
 
 IGNORED = tuple(
     "llvm." + name
-    for name in """dbg. lifetime. assume experimental.noalias. invariant.start invariant.end donothing sideeffect
-    prefetch var.annotation stacksave stackrestore fake.use pseudoprobe is.constant allow.""".split()
+    for name in """dbg. lifetime. assume experimental.noalias. experimental.convergence. invariant. donothing
+    sideeffect prefetch var.annotation stacksave stackrestore fake.use pseudoprobe is.constant allow.""".split()
 )
 _FAMILIES = """work_items memory integers floats intrinsics conversions vectors atomics groups exponential circular
     special"""
