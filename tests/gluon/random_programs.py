@@ -63,6 +63,17 @@ class Writer:
         head = f"{name} {count} {given} : Int -> {its_type} -> {type}"
         return f"(let {head} = (if {count} == 0 then {last} else {step}) in {name} 2 {first})"
 
+    def group(self):
+        """Three functions that call each other, and a call of each."""
+        members = [(self.name(), self.choose.choice([INT, FUNCTION, ACTION])) for _ in range(3)]
+        inside = [("n", INT), *[(f"({name} (n - 1))", type) for name, type in members]]
+        lines = [
+            f"let {name} n : Int -> {type} = if n == 0 then {self.expression(type, [], 1)} else "
+            + self.expression(type, inside, 2)
+            for name, type in members
+        ]
+        return "\n".join(["rec", *lines, "in", ""]), [(f"({name} 3)", type) for name, type in members]
+
     def form(self, type, scope, depth):
         words = []
         for word in self.choose.choice(FORMS[type]).split():
@@ -75,5 +86,6 @@ class Writer:
 
 def program(seed):
     writer = Writer(seed)
-    actions = [writer.expression(ACTION, [], 6) for _ in range(3)]
-    return HEADER + "".join(f"attempt (\\_ -> {action})\n" for action in actions)
+    group, calls = writer.group()
+    actions = [writer.expression(ACTION, calls, 6) for _ in range(3)]
+    return HEADER + group + "".join(f"attempt (\\_ -> {action})\n" for action in actions)

@@ -14,6 +14,10 @@ TAIL_CALLS = {
         "rec\nlet even n : Int -> Bool = if n == 0 then True else odd (n - 1)\n"
         "let odd n : Int -> Bool = if n == 0 then False else even (n - 1)\nin even COUNT"
     ),
+    "mutual, through an array": (
+        "let { index } = import! std.array\nrec\nlet even n : Int -> Bool = n == 0 || index [odd] 0 (n - 1)\n"
+        "let odd n : Int -> Bool = n /= 0 && even (n - 1)\nin even COUNT"
+    ),
     "through IO": IO
     + "let go n : Int -> IO Bool = if n == 0 then wrap True else flat_map (\\m -> go m) (wrap (n - 1))\ngo COUNT",
     "unknown": (
@@ -29,13 +33,13 @@ def value(source, **options):
 
 @pytest.mark.parametrize("kind", TAIL_CALLS)
 def test_ten_million_tail_calls_fit_in_a_small_stack(kind):
-    count = 1_000_000 if kind == "unknown" else 10_000_000
+    count = 1_000_000 if kind in ("unknown", "mutual, through an array") else 10_000_000
     assert value(TAIL_CALLS[kind].replace("COUNT", str(count)), stack_limit=100, native=False) is True
 
 
 def test_tail_calls_hold_no_memory():
     vm = VM(native=False)
-    vm.load_script("m", TAIL_CALLS["mutual"].replace("even COUNT", "even"))
+    vm.load_script("m", TAIL_CALLS["mutual, through an array"].replace("even COUNT", "even"))
     even = vm.get_global("m")
     tracemalloc.start()
     try:

@@ -293,6 +293,14 @@ def test_primitives_without_instructions_are_exact(module, device):
     assert list(map(repr, found)) == [repr(vm.get_global("m.f")(*pair)) for pair in pairs]
 
 
+def test_mutual_tail_calls_are_a_loop(device):
+    source = """rec
+let even n : Int -> Bool = if n == 0 then True else odd (n - 1)
+let odd n : Int -> Bool = if n == 0 then False else even (n - 1)
+in { f = even }"""
+    assert kernel(source)([0, 7, 100], device=device).tolist() == [True, False, True]
+
+
 def test_division_with_a_constant_zero(device):
     source = "let f x : Float -> _ = (x / 0.0, 0.0 / x, x / (import! std.float).round 0.1)\n{ f }"
     found = kernel(source)([-2.0, 0.0], device=device)

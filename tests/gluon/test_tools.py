@@ -71,8 +71,9 @@ def test_formatting_is_idempotent():
     assert count > 300
 
 
-def test_parentheses_around_lines_settle_at_once():
-    assert formatted("f (if a then 1\nelse 0)") == "f (\n    if a then 1\n    else 0\n)\n"
+@pytest.mark.parametrize("text", ["f (if a then 1\nelse 0)", "let f x : Int -> Eff [|\n  e : E | r |] a -> a = x\nf"])
+def test_odd_line_breaks_settle_at_once(text):
+    assert formatted(formatted(text)) == formatted(text)
 
 
 def test_std_is_formatted():

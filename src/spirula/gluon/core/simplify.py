@@ -36,6 +36,7 @@ _RECORD_BONUS = 8
 _MAX_INLINE_DEPTH = 12
 _MAX_SPECIALIZATION_DEPTH = 20
 _MAX_COPIED_SIZE = 200
+_MAX_PARTNERS = 4
 _MAX_SITE_FRAMES = 8
 # Inlining stops once it has copied this many times the module's own size.
 _GROWTH = 30
@@ -85,6 +86,9 @@ class Simplifier:
         self.specializing = 0
         # The results of calls that no variable with several uses has stood for.
         self.unshared: set[Atom] = set()
+        # The last finished functions of the `rec` groups that are being copied, unless they call themselves directly.
+        # Inlining them into the rest turns a cycle of tail calls into one loop.
+        self.partners: tuple[Var, ...] = ()
         self.fuel = 0
 
     def module(self, expr: Expr) -> Block:
@@ -238,18 +242,26 @@ class Simplifier:
                 copy.recursive = True
                 if isinstance(value, Lambda):
                     self._declare(copy, value)
+        outer = self.partners
         for variable, value in bindings:
-            if not variable.recursive:
-                self._bind(variable, self._value(value, context), context)
-            elif isinstance(value, Lambda):
-                copy = group[variable]
-                self._complete(copy, value, context)
-                assert copy.definition
-                if not self._hoist(copy):
-                    self.output.append((copy, copy.definition))
-            else:
+            if variable.recursive and isinstance(value, Lambda):
+                self._recursive_function(group[variable], value, context)
+                continue
+            self.partners = outer
+            if variable.recursive:
                 built = context.values[variable] = self._atom(self._value(value, context))
                 self._emit(built, group[variable])
+            else:
+                self._bind(variable, self._value(value, context), context)
+        self.partners = outer
+
+    def _recursive_function(self, copy: Var, source: Lambda, context: _Context) -> None:
+        self._complete(copy, source, context)
+        assert copy.definition
+        if not self._hoist(copy):
+            self.output.append((copy, copy.definition))
+        if copy not in nodes.walk(copy.definition):
+            self.partners = (*self.partners[-_MAX_PARTNERS:], copy)
 
     def _switch(self, switch: Switch, context: _Context, arguments: list[_Operand], site: Site) -> _Operand:
         subject = self._atom(self._value(switch.subject, context))
@@ -291,7 +303,7 @@ class Simplifier:
                     parameter.uses = 1
                 body = Call(callee, [*[self._atom(argument) for argument in arguments], *missing], site)
                 return self._defer(Lambda(missing, body), _Context({}, (), depth))
-            if not callee.recursive and depth < _MAX_INLINE_DEPTH and self._worth_inlining(known, arguments):
+            if depth < _MAX_INLINE_DEPTH and self._worth_inlining(callee, known, arguments):
                 self.fuel -= known.size
                 return self._enter(known, _Context({}, site, depth + 1), arguments, site)
             if callee.recursive and (copy := self._for_functions(callee, known, arguments)):
@@ -372,8 +384,10 @@ class Simplifier:
             return self._defer(Lambda(function.parameters[len(arguments) :], function.body, function.name), context)
         return self._value(function.body, context, arguments[count:], site)
 
-    def _worth_inlining(self, function: Lambda, arguments: list[_Operand]) -> bool:
-        limit = _INLINE_SIZE + (_FUNCTION_BONUS if len(arguments) > len(function.parameters) else 0)
+    def _worth_inlining(self, callee: Var, function: Lambda, arguments: list[_Operand]) -> bool:
+        if callee.recursive and callee not in self.partners:
+            return False
+        limit = _INLINE_SIZE + (_FUNCTION_BONUS if callee.recursive or len(arguments) > len(function.parameters) else 0)
         for argument in arguments:
             if isinstance(argument, _Deferred) or known_function(argument):
                 limit += _FUNCTION_BONUS

@@ -12,20 +12,26 @@ from spirula.gluon.tools.flat import BREAK, Flat, last_part
 
 WIDTH = 100
 STEP = 4
+_MAX_ROUNDS = 5
 _SIMPLE = re.compile(r"[\w'.-]+|\([^\w\s()]+\)")
 
 
 def format_source(source: Source) -> str:
     """The result is parsed again, and must be the same program with the same comments."""
     parser, root = _parse(source)
-    text = _Writer(source.text, parser, root).file(root)
-    try:
-        is_same = _essence(*_parse(Source(source.name, text))) == _essence(parser, root)
-    except CompileError:
-        is_same = False
-    if not is_same:
-        raise InternalError("formatting would change this program, so it is left as it is", source.path)
-    return text
+    text, essence = source.text, _essence(parser, root)
+    # The author's line breaks steer the layout, so one that is dropped can change the next round's.
+    for _ in range(_MAX_ROUNDS):
+        before, text = text, _Writer(text, parser, root).file(root)
+        if text == before:
+            return text
+        try:
+            parser, root = _parse(Source(source.name, text))
+        except CompileError:
+            break
+        if _essence(parser, root) != essence:
+            break
+    raise InternalError("formatting would change this program, so it is left as it is", source.path)
 
 
 def _parse(source: Source) -> tuple[Parser, tree.Expression]:
