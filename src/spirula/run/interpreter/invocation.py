@@ -103,8 +103,8 @@ class Invocation:
         self.state = PAUSED
         left = allowance
         while left > 0:
-            left -= 1
             step = steps[at]
+            left -= step.cost
             step.has_run = True
             at += 1
             kind = step.kind

@@ -30,6 +30,7 @@ from spirula.spirv.reflect import CHAINS, STEPPING_CHAINS, UNTYPED_CHAINS, base_
 from spirula.spirv.specialization import COOPERATIVE_LENGTH, Specialization
 
 _BUFFERS: Final = (StorageClass.StorageBuffer, StorageClass.Uniform, StorageClass.PhysicalStorageBuffer)
+_BUFFER_COST: Final = 8
 _AS_NUMBERS: Final = {
     op.PtrEqual: op.IEqual,
     op.PtrNotEqual: op.INotEqual,
@@ -307,6 +308,9 @@ class Program:
             kind = kinds.MOVE
         step = self._emit(kind, node, node.args)
         step.opcode, step.type, step.types, step.offset = opcode, type, types, types[0].width if types else 0
+        if kind == kinds.EVALUATE:
+            terms = sum([_scalar_count(one) for one in types]) if FAMILIES[opcode] == LINEAR_ALGEBRA else 3
+            step.cost = 4 + _scalar_count(type) * terms
         is_rounded = FAMILIES[opcode] == LANES or FAMILIES[opcode] == LINEAR_ALGEBRA
         if self.is_noisy and is_rounded and type.scalar.op == op.TypeFloat and is_number(type):
             self._emit(kinds.NOISE, node, [node])
@@ -317,6 +321,7 @@ class Program:
         is_typed = pointer.type.op == op.TypePointer
         step.layout = self.pointee(pointer) if is_typed else self.layouts.of(self.type(type))
         step.is_physical = pointer.type.storage == StorageClass.PhysicalStorageBuffer
+        step.cost = max(step.layout.size // 4, 1) * (_BUFFER_COST if pointer.type.storage in _BUFFERS else 2)
         return step
 
     def _note_if_volatile(self, node: Node, pointer: Node) -> None:
@@ -343,7 +348,7 @@ class Program:
         step.b = value
         is_own = pointer.type.storage == StorageClass.Function or pointer.type.storage == StorageClass.Private
         if is_own and pointer.op == op.Variable and step.layout.type.op == op.TypeArray:
-            step.kind, step.offset = kinds.ASSIGN, self._objects[pointer].number
+            step.kind, step.offset, step.cost = kinds.ASSIGN, self._objects[pointer].number, 4
 
     def _memory_operation(self, node: Node) -> bool:
         opcode, args = node.op, node.args
@@ -405,6 +410,11 @@ class Program:
         self._pointees[node] = layout
         if is_volatile:
             self._volatile.add(node)
+
+
+def _scalar_count(type: Type) -> int:
+    """Of a matrix. Other composites count their direct parts."""
+    return type.count * type.element.count if type.op == op.TypeMatrix else max(type.count, 1)
 
 
 def _as_descriptors(storage: int, layout: Layout) -> Layout:

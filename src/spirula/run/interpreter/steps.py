@@ -86,3 +86,5 @@ class Step:
         # The first step and the counter of each loop around this step, outermost first.
         self.loops = _NO_NUMBERS
         self.has_run = False
+        # About how many of the simplest steps take as long.
+        self.cost = 1

@@ -19,6 +19,8 @@ from spirula.run.interpreter.subgroups import ballot_of, subgroup_results
 from spirula.spirv.reflect import builtin_of, is_compute_builtin
 
 SLICE_STEPS = 20_000
+# Waiting at a subgroup operation takes about as long as this many steps.
+_MEETING_STEPS = 120
 
 
 class OutOfSteps(Exception):
@@ -154,8 +156,7 @@ class Scheduler:
             for invocation in ready if results else ():
                 invocation.registers[step.result] = results[invocation.local % size]
             self.has_met_in_subgroups |= len(members) > 1
-            # Meeting takes about as long as this many steps.
-            self.steps_run += 20 * len(waiting)
+            self.steps_run += _MEETING_STEPS * len(waiting)
 
     def _advance(self, invocation: Invocation) -> None:
         while True:

@@ -21,7 +21,7 @@ from spirula.spirv.layout import Layout
 
 _MAX_POINTEE_BYTES: Final = 4096
 # Recording an effect takes about as long as this many steps.
-_EFFECT_STEPS: Final = 30
+_EFFECT_STEPS: Final = 80
 _NO_LITERALS: Final = Literals([], [])
 _EMITTING: Final = (op.EmitVertex, op.EmitStreamVertex)
 _DISCARDING: Final = (op.Kill, op.TerminateInvocation, op.DemoteToHelperInvocation)

@@ -23,15 +23,15 @@ from spirula.run.verify.trial import Outcome, Subject, Trial
 from spirula.spirv.reflect import Constant, Interface, place_of, reachable_functions
 from spirula.spirv.specialization import Specialization, workgroup_size_of
 
-STEPS = 5_000_000
+STEPS = 12_000_000
 # While nothing visible has been reached, the search goes on for this many times as long.
-PERSISTENCE = 16
+PERSISTENCE = 10
 TRIALS = 640
-FIRST_TRIAL_STEPS = 100_000
+FIRST_TRIAL_STEPS = 240_000
 TRIALS_PER_SPECIALIZATION = 12
 MAX_INVOCATIONS = 1024
 # Preparing one step for the interpreter takes about as long as running this many.
-_PREPARING_STEPS = 25
+_PREPARING_STEPS = 60
 
 # The first trials take these in turn: styles for parameters, for data and for floats.
 _OPENINGS = (

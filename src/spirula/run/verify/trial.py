@@ -21,7 +21,7 @@ from spirula.spirv.reflect import builtin_of, place_of
 UNINITIALIZED = "uninitialized memory"
 _PASSED_BY_POINTER = (StorageClass.RayPayloadKHR, StorageClass.CallableDataKHR, StorageClass.HitObjectAttributeNV)
 # Setting up one invocation takes about as long as this many steps.
-_SETUP_STEPS = 200
+_SETUP_STEPS = 400
 
 
 @dataclass
