@@ -296,3 +296,15 @@ def test_subgroups_share_out_a_workgroup(load, device):
     out = np.zeros(3 + 70, np.int32)
     kernel(out, size=70, device=device)
     assert out.tolist() == [sum(range(70)), 70] + [0] * 71
+
+
+def test_the_top_of_a_wide_product_of_shorts_is_kept(load):
+    """LLVM 22 drops it when it makes vector code for x86."""
+    text = """kernel void k(global short *a, global ulong *b) {
+        int i = get_global_id(0);
+        ulong x = b[i] >> 55, y = a[i];
+        a[i] = x * y >> 41 | mul_hi(x, y) << 23;
+    }"""
+    numbers = np.arange(-16, 16, dtype=np.int16)
+    load(".cl", text)(numbers, np.full(32, 3 << 55, np.uint64), size=32, device="cpu")
+    assert numbers.tolist() == [-1] * 16 + [0] * 16

@@ -130,6 +130,10 @@ class Lanes:
     def cast(self, name: str, type: str) -> Lanes:
         if type == self.type:
             return self
+        if self.is_vector and (name, self.type, type) == ("trunc", "i64", "i16"):
+            # For x86, LLVM 22 loses the bits above 32 of a product of shorts. It does not look through a fence.
+            fenced = self.cast("bitcast", "double").call("arithmetic.fence").cast("bitcast", "i64")
+            return fenced.cast(name, "i32").cast(name, type)
         shape = None
         if name in ("trunc", "zext", "sext") and "i1" not in (type, self.type):
             if self.bits is not None and name != "sext":
