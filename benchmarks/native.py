@@ -22,7 +22,6 @@ import numpy as np
 
 import spirula
 from benchmarks.native_kernels import COMPUTE_BOUND, GGML, PROGRAMS
-from spirula.driver.kernel import FRONT_ENDS
 from spirula.run.native.threads import pool
 from tests.ggml_cases import CASES, ggml_shader
 from tests.random_shaders import compile_glsl
@@ -92,14 +91,12 @@ def from_opencl(program):
 def own_runs(name, n):
     """Ours and lavapipe run the GLSL. Ours runs the OpenCL C as well, beside PoCL."""
     program, turns = PROGRAMS[name], {"PoCL": lambda: pocl_process().submit(pocl_turn, name, n).result()}
-    kernel, expected = (
-        spirula.kernel(compile_glsl(program.glsl())),
-        pocl_process().submit(pocl_answer, name, n).result(),
-    )
+    kernel = spirula.kernel(compile_glsl(program.glsl()))
+    expected = pocl_process().submit(pocl_answer, name, n).result()
     for title, one, device in (
         ("ours", kernel, "cpu"),
         ("lavapipe", kernel, "vulkan:llvmpipe"),
-        ("ours, OpenCL", from_opencl(program) if ".cl" in FRONT_ENDS else kernel, "cpu"),
+        ("ours, OpenCL", from_opencl(program), "cpu"),
     ):
         arrays, size = program.inputs(n)
         turns[title] = spirula_turn(one, *arrays, n, size=size, group=program.group, device=device)

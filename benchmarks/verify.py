@@ -1,6 +1,9 @@
 """What `spirula verify` says about the corpus, what it catches, and how our output runs on a Vulkan device.
 
-python -m benchmarks.verify [corpus] [mutations] [peer] [ggml]
+python -m benchmarks.verify [ggml] [corpus] [mutations] [peer]
+
+The first two run by default. `corpus` verifies -O on every module, in processor seconds. `mutations` changes one opcode
+of each of 300 random shaders, and `peer` verifies what spirv-opt makes of them.
 """
 
 import multiprocessing
@@ -113,7 +116,7 @@ TABLES = {"ggml": ggml_table, "corpus": corpus_table, "mutations": mutations_tab
 
 
 def main():
-    for name in sys.argv[1:] or TABLES:
+    for name in sys.argv[1:] or ("ggml", "corpus"):
         TABLES[name]()
         print(flush=True)
 

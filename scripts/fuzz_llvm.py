@@ -7,6 +7,7 @@ import argparse
 import faulthandler
 import random
 import resource
+import signal
 import sys
 import time
 import traceback
@@ -42,12 +43,13 @@ def main():
     options = parser.parse_intermixed_args()
     samples = own_samples(options.bitcode) + [path.read_bytes() for path in options.files]
     resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+    faulthandler.register(signal.SIGALRM, chain=True)
     outcomes, seed = Counter(), options.seed
     while time.process_time() + resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime < options.seconds:
         seed += 1
         choose = random.Random(seed)
         data = (damaged_bitcode if options.bitcode else damaged_text)(choose.choice(samples), choose)
-        faulthandler.dump_traceback_later(120, exit=True)
+        signal.alarm(120)
         outcome = outcome_of(data)
         outcomes[outcome] += 1
         if outcome not in ("refused", "accepted") and outcomes[outcome] == 1:

@@ -30,6 +30,8 @@ TRIALS = 640
 FIRST_TRIAL_STEPS = 240_000
 TRIALS_PER_SPECIALIZATION = 12
 MAX_INVOCATIONS = 1024
+# Trials get longer only when this many short ones have reached nothing.
+_SHORT_TRIALS = 48
 # Preparing one step for the interpreter takes about as long as running this many.
 _PREPARING_STEPS = 60
 
@@ -187,7 +189,7 @@ class Search:
         if not before.is_finished:
             self.last_problem = f"it ran for more than {self._limit} steps"
             self._steps_per_invocation = max(self._steps_per_invocation, before.steps // len(trial.locals))
-            if not self.visible and self.trials >= 16 and self.trials % 4 == 0:
+            if not self.visible and self.trials >= _SHORT_TRIALS and self.trials % 4 == 0:
                 self._limit = min(2 * self._limit, STEPS)
             self.subjects[0].program.take_coverage()
             return
