@@ -300,11 +300,12 @@ def test_subgroups_share_out_a_workgroup(load, device):
 
 def test_the_top_of_a_wide_product_of_shorts_is_kept(load):
     """LLVM 22 drops it when it makes vector code for x86."""
-    text = """kernel void k(global short *a, global ulong *b) {
+    text = """kernel void k(global ulong *a, global short *b, global short *out) {
         int i = get_global_id(0);
-        ulong x = b[i] >> 55, y = a[i];
-        a[i] = x * y >> 41 | mul_hi(x, y) << 23;
+        ulong x = mul_hi(a[i], 753613096615ul) >> 31, y = b[i];
+        out[i] = x * y >> 41 | mul_hi(x, y) << 23;
     }"""
-    numbers = np.arange(-16, 16, dtype=np.int16)
-    load(".cl", text)(numbers, np.full(32, 3 << 55, np.uint64), size=32, device="cpu")
-    assert numbers.tolist() == [-1] * 16 + [0] * 16
+    generator, out = np.random.default_rng(0), np.zeros(64, np.int16)
+    longs, shorts = generator.integers(1 << 60, 1 << 63, 64, np.uint64), generator.integers(-30000, 30000, 64, np.int16)
+    load(".cl", text)(longs, shorts, out, size=64, device="cpu")
+    assert out.tolist() == (shorts >> 15).tolist()
