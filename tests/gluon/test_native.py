@@ -301,6 +301,18 @@ in { f = even }"""
     assert kernel(source)([0, 7, 100], device=device).tolist() == [True, False, True]
 
 
+def test_an_error_may_have_a_computed_message(device):
+    source = """let f n : Int -> Int =
+    if n < 0 then error ("below 0: " ++ show n) else if n == 0 then 7 else f (n - 2)
+{ f }"""
+    vm = eager()
+    vm.load_script("m", source)
+    assert vm.get_global("m.f")(4) == vm.kernel("m.f")([4], device=device)[0] == 7 and compiled(vm)
+    for function in (vm.get_global("m.f"), lambda n: vm.kernel("m.f")([n], device=device)):
+        with pytest.raises(RunError, match="below 0: -1"):
+            function(5)
+
+
 def test_division_with_a_constant_zero(device):
     source = "let f x : Float -> _ = (x / 0.0, 0.0 / x, x / (import! std.float).round 0.1)\n{ f }"
     found = kernel(source)([-2.0, 0.0], device=device)

@@ -19,6 +19,18 @@ def captures(variable: Var) -> list[Var]:
     return [free for free in seen if not nodes.known_function(free)]
 
 
+def writes_error(expr: Expr) -> bool:
+    """Whether it only puts a message together and fails with it. Machine code leaves that to the bytecode."""
+    return isinstance(expr, Block) and isinstance(expr.result, Primitive) and expr.result.name == "base.error"
+
+
+def _native_parts(function: Lambda) -> list[Expr]:
+    parts: list[Expr] = [function]
+    for part in parts:
+        parts += [operand for operand in part.operands() if not writes_error(operand)]
+    return parts
+
+
 class Candidates:
     def __init__(self) -> None:
         self.pure: dict[Var, bool] = {}
@@ -36,7 +48,7 @@ class Candidates:
     def _is_pure(self, variable: Var, function: Lambda) -> bool:
         if variable not in self.pure:
             self.pure[variable] = True
-            parts = list(nodes.walk(function))
+            parts = _native_parts(function)
             self.pure[variable] = not _has_recursive_data(parts) and all([self._allows(part) for part in parts])
         return self.pure[variable]
 

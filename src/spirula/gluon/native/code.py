@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spirula.gluon.core.nodes import Site
-from spirula.gluon.native import shapes
-from spirula.gluon.native.shapes import Unlowerable
+from spirula.gluon.native import Unlowerable, shapes
 from spirula.ir import generated_opcodes as op
 from spirula.ir.floats import bits_of
 from spirula.ir.module import Module

@@ -10,8 +10,8 @@ import struct
 from spirula import cache
 from spirula.gluon.errors import RunError
 from spirula.gluon.loader import compiler_stamp, compiling
-from spirula.gluon.native import context, shapes
-from spirula.gluon.native.shapes import Heap, Unlowerable
+from spirula.gluon.native import Unlowerable, context, shapes
+from spirula.gluon.native.shapes import Heap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ _HEAP_WORDS = 1 << 27
 _SPARE_WORDS = 1 << 17
 _STACK_BYTES = 1 << 20
 _MAX_CACHED_BYTES = 1 << 22
+# What a call costs, in rounds of a bytecode loop.
+_CALL_ROUNDS = 16
 _HEADER = struct.Struct(f"<{context.FUNCTIONS}q")
 
 
@@ -112,6 +114,10 @@ class Native:
         ]
         self.stack = min(_STACK_BYTES, 16 * guard.stack_limit + 65536)
         self.gain = 0
+        # A function from numbers to a number is the most common, and its values cross as they are.
+        kinds = inputs[1][0][1]
+        self.classes = [shapes.KINDS[kind][0] if isinstance(kind, str) else None for kind in kinds]
+        self.gives_number = result is not None and [(tag, type(part)) for tag, (part,) in result[1]] == [("done", str)]
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -121,7 +127,8 @@ class Native:
     def call(self, arguments: tuple[Any, ...]) -> Any:
         """None if the bytecode must do it after all. Raises `Misfit` for arguments of another shape."""
         while True:
-            numbers = self.heap.flatten(("parts", *arguments), self.inputs, [])
+            are_numbers = list(map(type, arguments)) == self.classes
+            numbers = arguments if are_numbers else self.heap.flatten(("parts", *arguments), self.inputs, [])
             size = len(self.heap.data)
             if size > self.copied:
                 if size > 8 * self.capacity:
@@ -134,14 +141,17 @@ class Native:
             self.given.pack_into(self.words, 8 * context.VALUES, *numbers)
             self.function(*self.addresses)
             status, detail, steps = _HEADER.unpack_from(self.words)[:3]
-            self.gain += steps - 40 - 2 * len(numbers)
+            self.gain += steps - _CALL_ROUNDS - (0 if are_numbers else _CALL_ROUNDS + 2 * len(numbers))
             if status:
                 self.guard.check()
                 if self.failures[status][0] == "retry":
                     return None
                 raise failure(*self.failures[status], detail)  # type: ignore[call-arg]
-            values = iter(self.returned.unpack_from(self.words, 8 * context.VALUES))
-            label, value = shapes.rebuild(self.result, values, self.memory)
+            values = self.returned.unpack_from(self.words, 8 * context.VALUES)
+            outcome: Any = (
+                ("done", *values) if self.gives_number else shapes.rebuild(self.result, iter(values), self.memory)
+            )
+            label, value = outcome
             # Arrays stay for the next call, until those of many calls have piled up.
             self.usual = self.usual or size
             if size > 4 * self.usual + 8 * _SPARE_WORDS or label != "done":

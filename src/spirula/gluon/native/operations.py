@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from spirula.gluon.native import shapes
+from spirula.gluon.native import Unlowerable, shapes
 from spirula.gluon.native.code import Array, Code, Data, Outcome, Value
-from spirula.gluon.native.shapes import Unlowerable
 from spirula.gluon.runtime import library
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Decoration

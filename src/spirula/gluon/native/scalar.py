@@ -3,9 +3,8 @@
 from typing import Any
 
 from spirula.gluon.core.nodes import Var
-from spirula.gluon.native import context, shapes
+from spirula.gluon.native import Unlowerable, context, shapes
 from spirula.gluon.native.code import Data, Outcome, Shape, Value, nothing
-from spirula.gluon.native.shapes import Unlowerable
 from spirula.gluon.native.specialize import Guesses, Loop, Specializer
 from spirula.gluon.runtime.hot import HotFunction
 from spirula.ir import generated_opcodes as op

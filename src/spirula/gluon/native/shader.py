@@ -7,9 +7,8 @@ from spirula.gluon.check import types
 from spirula.gluon.core.nodes import Site, Var
 from spirula.gluon.errors import STD_PATH, CompileError, Diagnostic
 from spirula.gluon.loader import compiling
-from spirula.gluon.native import shapes
+from spirula.gluon.native import Unlowerable, shapes
 from spirula.gluon.native.code import Array, Data, Outcome, Shape, Value
-from spirula.gluon.native.shapes import Unlowerable
 from spirula.gluon.native.specialize import Guesses, Specializer, settle
 from spirula.gluon.runtime.machine import Machine
 from spirula.gluon.unit import Unit

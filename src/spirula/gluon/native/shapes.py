@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import struct
 
+from spirula.gluon.native import Misfit, Unlowerable
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -28,14 +30,6 @@ KINDS = {
     "u32": (int, "I4x"),
 }
 _KIND_OF = {int: "int", float: "float", bool: "bool"}
-
-
-class Unlowerable(Exception):
-    """The program does something that machine code cannot. The argument completes "it cannot ..."."""
-
-
-class Misfit(Exception):
-    """A value does not have the shape that the code was compiled for."""
 
 
 def join(left: Shape, right: Shape) -> Shape:

@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from spirula.gluon.core import nodes
-from spirula.gluon.core.candidates import captures
+from spirula.gluon.core.candidates import captures, writes_error
 from spirula.gluon.core.nodes import Block, Call, Const, Expr, Field, Lambda, Make, Primitive, Switch, Var
 from spirula.gluon.loader import Loader
-from spirula.gluon.native import operations, shapes
+from spirula.gluon.native import Unlowerable, operations, shapes
 from spirula.gluon.native.code import Array, Code, Data, Outcome, Shape, Value, nothing
-from spirula.gluon.native.shapes import Heap, Unlowerable
+from spirula.gluon.native.shapes import Heap
 from spirula.ir import generated_opcodes as op
 from spirula.ir.nodes import Construct, Node, Region
 
@@ -138,6 +138,8 @@ class Specializer(Code):
 
     def evaluate(self, expr: Expr, values: _Values, loop: Loop | None) -> Outcome:
         """`loop` is the one that a call in tail position would repeat."""
+        if writes_error(expr):
+            return self.fail("retry")
         while isinstance(expr, Block):
             for variable, value in expr.bindings:
                 if not isinstance(value, Lambda):

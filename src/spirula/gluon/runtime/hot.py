@@ -9,6 +9,7 @@ from __future__ import annotations
 from itertools import repeat
 from sys import _getframe
 
+from spirula.gluon.native import Misfit, Unlowerable
 from spirula.gluon.runtime.calls import MARK
 
 TYPE_CHECKING = False
@@ -47,8 +48,6 @@ class HotFunction:
 
     def global_value(self, home: str, index: int) -> Any:
         """Its own module may still be running, and so lack globals that the function has not used yet."""
-        from spirula.gluon.native.shapes import Unlowerable
-
         if home != self.unit.key:
             return self.machine.global_value(home, index)
         if f"g{index}" not in self.namespace:
@@ -57,19 +56,19 @@ class HotFunction:
 
     def __call__(self, arguments: tuple[Any, ...]) -> Any:
         """The function's result, or None if the bytecode should go on."""
+        if self.native is not None:
+            try:
+                return self._run(self.native, arguments)
+            except Misfit:
+                self.compilations += 1
+        elif self._defers():
+            return None
         from spirula.gluon.native import shapes
 
         try:
-            if self.native is not None:
-                try:
-                    return self._run(self.native, arguments)
-                except shapes.Misfit:
-                    self.compilations += 1
-            elif self._defers():
-                return None
             self.native = self._compile(shapes.record([shapes.shape_of(one) for one in arguments]))
             return self.native and self._run(self.native, arguments)
-        except (shapes.Unlowerable, shapes.Misfit):
+        except (Unlowerable, Misfit):
             self.allow(None)
             return None
 
@@ -112,11 +111,11 @@ class HotFunction:
         from spirula.gluon.native import jit, shapes
 
         if self.compilations > _MAX_COMPILATIONS:
-            raise shapes.Unlowerable
+            raise Unlowerable
         if self.native is not None:
             try:
                 inputs = shapes.join(self.native.inputs, inputs)
-            except shapes.Unlowerable:
+            except Unlowerable:
                 self.compilations += 1
         shapes.kinds(inputs)
         native = jit.cached(self, inputs)
