@@ -250,3 +250,12 @@ def test_named_tuples_and_typed_dictionaries_are_records():
 def test_source_that_is_not_unicode_is_refused():
     with pytest.raises(Error, match="script:1:2: not UTF-8"):
         VM().run_expr("script", '"\ud800"')
+
+
+def test_a_module_may_be_a_function_of_several_parameters():
+    vm = VM()
+    assert vm.run_expr("script", "\\a b -> a #Int- b").value(5, 3) == 2
+    assert vm.get_global("std.cmp.max", "Int -> Int -> Int")(1, 2) == 2
+    for _ in range(2):
+        vm.load_script("subtract", "let subtract a b : Int -> Int -> Int = a - b\nsubtract")
+        assert vm.get_global("subtract")(5)(3) == vm.run_expr("script", "(import! subtract) 5 3").value == 2

@@ -144,6 +144,8 @@ class Job:
         unit.links, unit.sites = emitter.links, list(emitter.sites)
         assert isinstance(self.core.result, nodes.Var)
         unit.result = self.core.result.index
+        if function := nodes.known_function(self.core.result):
+            unit.arity = len(function.parameters)
         self.warnings = lowering.warnings
         unit.warnings = [str(warning) for warning in self.warnings]
         unit.outcome = _outcome(self.type)

@@ -14,7 +14,20 @@ if TYPE_CHECKING:
     from spirula.gluon.core.nodes import Site, Var
     from spirula.gluon.expand.metadata import Metadata
 
-_STORED = ("name", "key", "digest", "imports", "links", "code", "sites", "result", "warnings", "outcome", "pickles")
+_STORED = (
+    "name",
+    "key",
+    "digest",
+    "imports",
+    "links",
+    "code",
+    "sites",
+    "result",
+    "arity",
+    "warnings",
+    "outcome",
+    "pickles",
+)
 _DEEP_STACK_BYTES = 1 << 29
 
 
@@ -33,6 +46,8 @@ class Unit:
     code: CodeType
     sites: list[Site]
     result: int
+    # The number of parameters that the result takes at once, where it is a function of this module.
+    arity = 1
     warnings: list[str]
     # "silent" (IO or unit), "plain" (Int or Bool), "Float", "String" or "other". It spares unpickling the type.
     outcome: str

@@ -74,7 +74,7 @@ class Machine:
         value = self.namespace(unit)[f"g{unit.result}"]
         if not keep:
             del self.namespaces[unit.key]
-        return value
+        return calls.curry(unit.arity)(value) if unit.arity > 1 else value
 
     def namespace(self, unit: Unit) -> dict[str, Any]:
         if unit.key not in self.namespaces:
