@@ -22,7 +22,8 @@ FROM_CODE: Final = 5
 HUNDREDS: Final = 6
 ANY_BITS: Final = 7
 EDGES: Final = 8
-MIXED: Final = 9
+ZEROS: Final = 9
+MIXED: Final = 10
 
 # Styles of float.
 ORDINARY: Final = 0
@@ -103,6 +104,8 @@ class Draws:
             return integers[self.below(len(integers))] + (0 if self.below(3) else self.below(3) - 1)
         if style == HUNDREDS:
             return self.below(256) if self.below(4) else -self.below(100)
+        if style == ZEROS:
+            return 0 if self.below(4) else self.below(8)
         if style == EDGES:
             return (self.below(2) << (width - 1)) + self.below(5) - 2
         return self.any_bits(width)

@@ -43,6 +43,7 @@ _OPENINGS = (
     (inputs.POWERS, inputs.MIXED, inputs.UNIT),
     (inputs.SMALL, inputs.FROM_CODE, inputs.SPECIAL),
     (inputs.FROM_CODE, inputs.POSITIVE, inputs.WIDE),
+    (inputs.POSITIVE, inputs.ZEROS, inputs.EIGHTHS),
 )
 
 
