@@ -85,6 +85,16 @@ def peer_table():
         print(f"| {title} |", " | ".join(str(counts[is_correct, one]) for one in ("same", "unchecked", "differs")), "|")
 
 
+def timed(kernel, call, is_first=False):
+    """A GPU's own seconds. On lavapipe, the processor seconds of the call, which other programs do not disturb."""
+    start = time.process_time()
+    kernel(**call)
+    runner = kernel.prepare("vulkan", call["constants"])[1]
+    if runner.adapter.kind == "cpu":
+        return time.process_time() - start
+    return kernel.seconds + is_first * runner.creation_seconds
+
+
 def ggml_table():
     """lavapipe compiles at the first dispatch, so creation includes one on a small input."""
     os.environ["MESA_SHADER_CACHE_DISABLE"] = "true"
@@ -93,15 +103,15 @@ def ggml_table():
     for name, make in CASES.items():
         data, case = ggml_shader(name), make(GGML_SCALE)
         kernels = [spirula.kernel(spirula.optimize(data, "-O")), spirula.kernel(spirv_opt(data))]
-        creation, best = [], [float("inf")] * 2
-        for kernel in kernels:
-            kernel(**make(1).call(kernel, "vulkan"))
-            creation.append(kernel.seconds + kernel.prepare("vulkan", case.constants)[1].creation_seconds)
-        for _ in range(15):
+        # The device is opened once for each set of features, which neither side should pay for.
+        spirula.kernel(data).prepare("vulkan", case.constants)
+        creation = [timed(kernel, make(1).call(kernel, "vulkan"), is_first=True) for kernel in kernels]
+        best = [float("inf")] * 2
+        for turn in range(15):
             for side, kernel in enumerate(kernels):
-                kernel(**(call := case.call(kernel, "vulkan")))
-                best[side] = min(best[side], kernel.seconds)
-        case.check(call)
+                best[side] = min(best[side], timed(kernel, call := case.call(kernel, "vulkan")))
+                if turn == 0:
+                    case.check(call)
         ratios.append(best[0] / best[1])
         totals = [total + one for total, one in zip(totals, creation, strict=True)]
         print(
