@@ -33,7 +33,9 @@ def extensions() -> list:
 
     groups = compiled_groups()
     paths = [path for files, _ in groups for path in files]
-    return mypycify(paths, separate=groups, opt_level="2", debug_level="0")
+    # The build has none of the libraries that the uncompiled modules import.
+    lenient = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
+    return mypycify(lenient + paths, separate=groups, opt_level="2", debug_level="0")
 
 
 setup(ext_modules=extensions(), options={"build_ext": {"parallel": os.cpu_count()}})
