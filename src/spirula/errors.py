@@ -33,8 +33,9 @@ class Error(Exception):
         return self
 
     def __reduce__(self) -> tuple[object, ...]:
-        # The inherited method does not find the fields of a compiled subclass.
-        return type(self), self.args, self.__dict__
+        # The inherited method does not find the fields of a compiled subclass, which may not even show a `__dict__`.
+        fields = {name: getattr(self, name) for name in ("message", "path", "line", "column", "place")}
+        return type(self), self.args, getattr(self, "__dict__", {}) | fields
 
     def __str__(self) -> str:
         position = ":".join(str(part) for part in (self.path, self.line, self.column) if part is not None)
