@@ -193,13 +193,15 @@ def test_staging_buffers_as_on_a_discrete_gpu(saxpy):
 
 def test_what_a_vulkan_device_lacks_is_named(saxpy, monkeypatch):
     need_device("vulkan")
-    from spirula.run.vulkan import features
+    from spirula.run.vulkan import device, features
 
     arguments = (np.zeros(4, "f4"), np.zeros(4, "f4"), 1.0, 4)
     with pytest.raises(Unsupported, match="there is no Vulkan device 'abacus'; 0 is"):
         saxpy(*arguments, size=4, device="vulkan:abacus")
     with pytest.raises(Unsupported, match=r"the workgroup size is 8192, and .* allows"):
         saxpy(*arguments, size=4, group=8192, device="vulkan")
+    for adapter in device.adapters():
+        monkeypatch.setattr(adapter, "_devices", {})
     monkeypatch.setitem(features.STRUCTURES, "Features2", (0, "", "shaderTimeTravel=Float64"))
     kernel = glsl_kernel("layout(binding = 0) buffer X { double x; }; void main() { x = 1.0; }")
     with pytest.raises(Unsupported, match="lacks shaderTimeTravel, which Float64 needs"):
