@@ -13,6 +13,7 @@ from spirula.ir.control_edits import add_jump, as_copies, splice
 from spirula.ir.generated_enums import SelectionControl
 from spirula.ir.module import Module
 from spirula.ir.nodes import Construct, Exit, Function, Label, Location, Node, Region
+from spirula.ir.release import release_regions
 from spirula.opt import options
 from spirula.opt.access import Access
 from spirula.opt.aliases import Aliases
@@ -52,6 +53,8 @@ class Sweep:
         self.call_depth = 0
         # Whether the result has something in it that another sweep would simplify.
         self.wants_another = False
+        # The regions of new constructs that turned out not to be needed.
+        self.dropped: list[Region] = []
 
     def run(self, summary: Summary) -> None:
         """Replace the function's body. It must just have been surveyed."""
@@ -66,6 +69,11 @@ class Sweep:
         self.copy_region(old)
         body.is_open = False
         self.builder.finish()
+        release_regions(self.dropped)
+
+    def drop(self, construct: Construct) -> None:
+        self.builder.abandon(construct)
+        self.dropped.extend(construct.regions)
 
     def begin_variables(self, variables: list[Node]) -> None:
         for variable in variables:
@@ -197,7 +205,7 @@ class Sweep:
         assert outer is not None
         self.exit_to(outer, join)
         if all(arrival.exit is inner.exit for arrival in join.arrivals):
-            builder.abandon(scope)
+            self.drop(scope)
             builder.absorb(inner)
             if join.arrivals:
                 Merger(self.access, join, outer).run()
@@ -302,7 +310,7 @@ class Sweep:
         if other.nodes or other.exit.op != op.Unreachable:
             self.builder.region.nodes.append(test)
         else:
-            self.builder.abandon(test)
+            self.drop(test)
         self.builder.absorb(onward)
 
     def flatten_last_if(self, test: Construct) -> bool:
@@ -323,7 +331,7 @@ class Sweep:
         for row in merger.rows():
             if row[0].type.op != op.TypeVoid and not merger.can_select(row) and only_value(row) is None:
                 return False
-        builder.abandon(test)
+        self.drop(test)
         for arm in test.regions:
             builder.absorb(arm)
         merger.run(test.args[0])
