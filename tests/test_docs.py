@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from scripts import generate_passes_page
+from scripts import generate_chart, generate_passes_page
 from tests.support import ROOT, need_tool
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -67,3 +67,7 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_page_of_passes_is_current():
     assert generate_passes_page.PAGE.read_text(encoding="utf-8") == generate_passes_page.page()
+
+
+def test_the_chart_is_current():
+    assert generate_chart.CHART.read_text(encoding="utf-8") == generate_chart.chart()
