@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import spirula
-from benchmarks.measuring import SPIRULA, run, table
+from benchmarks.measuring import ROUNDS, SPIRULA, run, table
 from tests import corpus
 from tests.pass_checks import FLAGS
 
@@ -48,6 +48,23 @@ def each_flag(flags, scratch):
     print(f"\nBoth check their input. With no pass and `--skip-validation`, spirv-opt takes {unchecked:.2f} s.")
 
 
+def our_permutations(path, choices):
+    start = time.process_time()
+    shader = spirula.Specializer(path)
+    results = {shader.specialize(values) for values in choices}
+    assert len(results) == PERMUTATIONS
+    return time.process_time() - start
+
+
+def their_permutations(path, choices, scratch):
+    seconds = 0
+    for values in choices:
+        defaults = " ".join(f"{key}:{value}" for key, value in values.items())
+        flags = (f"--set-spec-const-default-value={defaults}", "--freeze-spec-const", "--fold-spec-const-op-composite")
+        seconds += run("spirv-opt", *flags, "-O", path, "-o", scratch / "out").cpu
+    return seconds
+
+
 def permutations(scratch):
     path = max((sample.path for sample in corpus.samples("ggml")), key=lambda path: path.stat().st_size)
     # spirv-opt can only freeze every constant, so each permutation gives them all.
@@ -55,23 +72,10 @@ def permutations(scratch):
     heads = range(32, 192, 32)
     # The rows and columns of a tile, and the sizes of the two heads.
     choices = [fixed | dict(enumerate(sizes, 1)) for sizes in itertools.product((4, 8), (32, 64), heads, heads)]
-    start = time.process_time()
-    shader = spirula.Specializer(path)
-    results = {shader.specialize(values) for values in choices}
-    ours = time.process_time() - start
-    assert len(results) == PERMUTATIONS
-    theirs = 0
-    for values in choices:
-        defaults = " ".join(f"{key}:{value}" for key, value in values.items())
-        flags = (
-            f"--set-spec-const-default-value={defaults}",
-            "--freeze-spec-const",
-            "--fold-spec-const-op-composite",
-            "-O",
-        )
-        theirs += run("spirv-opt", *flags, path, "-o", scratch / "out").cpu
+    rounds = [(our_permutations(path, choices), their_permutations(path, choices, scratch)) for _ in range(ROUNDS)]
+    ours, theirs = map(min, zip(*rounds, strict=True))
     table(
-        f"{PERMUTATIONS} specializations of {path.name}",
+        f"{PERMUTATIONS} specializations of {path.name}, best of {ROUNDS}",
         ["", "CPU time", "Times as fast"],
         ["spirv-opt: set the defaults, freeze, fold, -O", f"{theirs:.2f} s", "1"],
         ["spirula.Specializer", f"{ours:.2f} s", f"{theirs / ours:.1f}"],
