@@ -202,3 +202,28 @@ def test_the_panic_handler_is_no_kernel(source):
 def test_a_rust_error_has_its_place(source):
     with pytest.raises(spirula.Error, match=r"kernel\.rs:2:6: cannot find value `b`"):
         spirula.build(source(".rs", "#[no_mangle] pub fn k(a: &mut i32) {\n*a = b; }"))
+
+
+@pytest.mark.parametrize("device", ["vulkan", "cpu"])
+@at_both_levels
+def test_high_bits_of_a_product_of_small_numbers_keep_its_sign(load, device, level):
+    """LLVM 22 gets these wrong for x86, in lavapipe too."""
+    factors = {
+        "(short)X": lambda x: x.astype("i2"),
+        "X >> 48": lambda x: x >> 48,
+        "(X & 255) - 128": lambda x: (x & 255) - 128,
+        "X < -3000 ? -3000 : X > 3000 ? 3000 : X": lambda x: x.clip(-3000, 3000),
+        "(int)X >> 15": lambda x: x.astype("i4") >> 15,
+    }
+    rows = [(factor, shift) for factor in factors for shift in (17, 41)]
+    lines = [
+        f"out[{row}][i] = (unsigned long)((long)({factor.replace('X', 'a[i]')}) * ({factor.replace('X', 'b[i]')}))"
+        f" >> {shift};"
+        for row, (factor, shift) in enumerate(rows)
+    ]
+    head = "#include <spirula.h>\nvoid k(long *a, long *b, short out[][64]) { int i = get_global_id(0);"
+    (a, b), out = np.random.default_rng(0).integers(-(2**63), 2**63, (2, 64)), np.zeros((len(rows), 64), "i2")
+    load(".c", head + "".join(lines) + "}", level)(a, b, out, size=64, device=device)
+    for found, (factor, shift) in zip(out, rows, strict=True):
+        product = factors[factor](a).astype("i8") * factors[factor](b)
+        assert found.tolist() == (product >> shift).astype("i2").tolist(), factor
