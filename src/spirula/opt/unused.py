@@ -34,7 +34,8 @@ def globals_used_by(function: Function) -> set[Node]:
         if node.location is not location:
             location = node.location
             for part in () if location is None else (location.line, location.debug_line, location.scope):
-                used.update(() if part is None else part.args)
+                # Not every location is written, and the writer declares the line numbers of those that are.
+                used.update([] if part is None else [arg for arg in part.args if arg.op != op.Constant])
     return used
 
 
