@@ -1,4 +1,4 @@
-"""Damaged input gives a module or an error. scripts/fuzz_llvm.py tries many more files."""
+"""Damaged input gives a module or an error. scripts/fuzz tries many more files."""
 
 import random
 
