@@ -1,11 +1,16 @@
 """Compiles the hot modules with mypyc, unless SPIRULA_PURE=1."""
 
 import os
+import site
+import sys
+import sysconfig
+from importlib.metadata import distributions
 from pathlib import Path
 
 from setuptools import setup
 
 SOURCE = Path("src/spirula")
+COMMANDS = {"spirula": "launch", "spirula-opt": "launch_opt"}
 
 
 def compiled_groups() -> list[tuple[list[str], str | None]]:
@@ -38,4 +43,24 @@ def extensions() -> list:
     return mypycify(lenient + paths, separate=groups, opt_level="2", debug_level="0")
 
 
-setup(ext_modules=extensions(), options={"build_ext": {"parallel": os.cpu_count()}})
+def needs_own_launchers() -> bool:
+    """Those that a pip before 25.2 writes import `re`, which makes a short command half as long again.
+
+    Ours start with a plain `#!` line. That is no use on Windows, or if Python's path is long or has a space.
+    """
+    pips = distributions(name="pip", path=[*site.getsitepackages(), site.getusersitepackages()])
+    is_old = any([int(part) for part in pip.version.split(".")[:2] if part.isdigit()] < [25, 2] for pip in pips)
+    python = os.fsencode(sys.executable)
+    return is_old and os.name == "posix" and len(python) < 125 and len(python.split()) == 1
+
+
+options = {"build_ext": {"parallel": os.cpu_count()}}
+entry_points = {"pygments.lexers": ["gluon = spirula.gluon.tools.highlight:GluonLexer"]}
+scripts = []
+if needs_own_launchers():
+    # Even an uncompiled wheel then suits only this platform.
+    options["bdist_wheel"] = {"plat_name": sysconfig.get_platform()}
+    scripts = [f"scripts/launchers/{name}" for name in COMMANDS]
+else:
+    entry_points["console_scripts"] = [f"{name} = spirula.cli.main:{function}" for name, function in COMMANDS.items()]
+setup(ext_modules=extensions(), options=options, scripts=scripts, entry_points=entry_points)

@@ -34,11 +34,10 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        from importlib import import_module
-
+        # `from spirula import files` asks here first, and must not pay for loading `importlib`.
         if name in _SUBPACKAGES:
-            return import_module(f"spirula.{name}")
+            return __import__(f"spirula.{name}", fromlist=["__name__"])
         if name in _HOMES:
-            globals()[name] = getattr(import_module(_HOMES[name]), name)
+            globals()[name] = getattr(__import__(_HOMES[name], fromlist=[name]), name)
             return globals()[name]
         raise AttributeError(f"module 'spirula' has no attribute {name!r}")

@@ -1,7 +1,5 @@
 """`spirula run FILE.glu`. A cached program starts without loading the compiler, or even argparse."""
 
-import atexit
-import gc
 import sys
 
 from spirula.cli import gluon_options
@@ -18,8 +16,6 @@ def main(arguments: list[str]) -> int:
         paths, no_std = options.files, options.no_std
     machine = gluon_options.new_machine(no_std)
     machine.arguments = ["spirula", *arguments]
-    # Python's last collections would walk and free all of the program's data, which can take as long as the run.
-    atexit.register(gc.freeze)
     for path in paths:
         try:
             _run(machine, path)

@@ -31,6 +31,7 @@ COMMANDS = {
 BY_SUFFIX = {"run": ((".glu",), "gluon_run"), "show": ((".ll", ".bc"), "llvm_show")}
 # These read a module, write something and end. The cycle collector would only walk it again and again.
 CONVERTING = ("as", "dis", "link", "reflect", "show")
+_YOUNG_OBJECTS = 10_000
 
 
 def usage() -> str:
@@ -85,6 +86,22 @@ def main(arguments: list[str] | None = None) -> int:
             gc.enable()
 
 
-def main_opt() -> int:
+def launch() -> int:
+    """The installed command. Python's own way out frees every object in turn, which can outlast a short job."""
+    # Loading modules makes no garbage, and the young objects of a short job are not worth a search.
+    gc.set_threshold(_YOUNG_OBJECTS)
+    status = main()
+    # Only these two modules leave work for the way out.
+    if "threading" in sys.modules or "atexit" in sys.modules:
+        return status
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    except OSError:
+        status = 1
+    os._exit(status)
+
+
+def launch_opt() -> int:
     sys.argv.insert(1, "opt")
-    return main()
+    return launch()

@@ -282,8 +282,9 @@ class Emitter:
         letters = "abc"[: len(primitive.arguments)]
         once = all(names.count(letter) == 1 for letter in letters)
         operands = dict(zip(letters, self._operands(primitive.arguments, once), strict=True))
-        if "f" in names:
-            operands["f"] = self._load(self._link(primitive.name, -1))
+        for name, function in (("f", primitive.name), *templates.LINKED.items()):
+            if name in names:
+                operands[name] = self._load(self._link(function, -1))
         result: ast.expr = templates.fill(root, operands, self.line)
         return result
 

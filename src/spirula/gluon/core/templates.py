@@ -1,6 +1,7 @@
 """The primitives that become Python expressions in place, rather than calls.
 
-`a`, `b` and `c` are the operands and `t` is a temporary. Any other name is one of `runtime.support`'s.
+`a`, `b` and `c` are the operands and `t` is a temporary. `f` is the primitive's own function, for rare cases.
+Any other name is one of `LINKED` or of `runtime.support`'s.
 """
 
 import ast
@@ -17,6 +18,7 @@ _CHECKED = f"t if (t := {{}}) < {_SMALL} and t > {-_SMALL} or {_MIN} <= t <= {_M
 _WRAPPED = f"t if {_MIN} <= (t := {{}}) <= {_MAX} else (t + {-_MIN} & {(1 << 64) - 1}) - {-_MIN}"
 _BYTE = "t if 0 <= (t := {}) < 256 else overflow()"
 
+LINKED = {"sqrt": "floats.unchecked_sqrt"}
 TEMPLATES = {
     **{f"Int{sign}": _CHECKED.format(f"a {sign} b") for sign in "+-*"},
     **{f"Byte{sign}": _BYTE.format(f"a {sign} b") for sign in "+-*"},

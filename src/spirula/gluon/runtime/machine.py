@@ -9,7 +9,6 @@ from spirula.errors import Error
 from spirula.gluon.errors import Denied
 from spirula.gluon.runtime import calls, library, support
 from spirula.gluon.runtime.guard import DEFAULT_STACK, Guard, with_room
-from spirula.gluon.runtime.hot import HotFunction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,7 +94,11 @@ class Machine:
             return library.bind(source, self)
         if source == "curry":
             return calls.curry(index)
-        return HotFunction(self, unit, namespace, index) if source == "native" else self.global_value(source, index)
+        if source != "native":
+            return self.global_value(source, index)
+        from spirula.gluon.runtime.hot import HotFunction
+
+        return HotFunction(self, unit, namespace, index)
 
     def global_value(self, home: str, index: int) -> Any:
         return self.namespace(self.loader.by_key(home))[f"g{index}"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from _operator import add
-from math import copysign, inf, nan, sqrt
 
 from spirula.gluon.errors import RunError
 from spirula.gluon.runtime import calls
@@ -24,6 +23,8 @@ def divide(left: int, right: int) -> int:
 def divide_floats(left: float, right: float) -> float:
     if right:
         return left / right
+    from math import copysign, inf, nan
+
     return nan if left == 0 or left != left else copysign(inf, left) * copysign(1.0, right)
 
 
@@ -35,6 +36,5 @@ BUILTINS = {
     "len": len,
     "next": next,
     "overflow": overflow,
-    "sqrt": sqrt,
     "ticks": calls.ticks,
 }

@@ -161,4 +161,5 @@ PRIMITIVES.update(
     sinh=_total(math.sinh, odd=True),
     atanh=_total(math.atanh, (-1.0, 1.0), odd=True),
     **{name: _total(getattr(math, name)) for name in "sqrt exp exp2 tan acos atan cosh tanh acosh".split()},
+    unchecked_sqrt=math.sqrt,
 )
