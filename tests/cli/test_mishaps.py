@@ -49,7 +49,9 @@ def test_ctrl_c_leaves_only_whole_files(jobs, tmp_path):
 
 
 @pytest.mark.parametrize("command", WRITERS, ids=" ".join)
-def test_a_full_disk_keeps_the_old_output(command, tmp_path):
+def test_a_full_disk_keeps_the_old_output(command, tmp_path, monkeypatch):
+    # Under the limit, Python would cache bytecode that is cut short.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     output = tmp_path / "out"
     output.write_text("old")
     result = spirula_command(
