@@ -148,6 +148,9 @@ def test_a_module_is_specialized_many_times():
     assert count("OpFMul", specializer.specialize(SCALE=1.0)) == 0
     with pytest.raises(spirula.Error, match=r"0 \(TRIPS\): -1 does not fit"):
         specializer.specialize(TRIPS=-1)
+    expected = [specializer.specialize(TRIPS=trips) for trips in range(1, 30)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda trips: specializer.specialize(TRIPS=trips), range(1, 30))) == expected
 
 
 def test_linking_binds_imports_and_drops_the_rest(tmp_path):

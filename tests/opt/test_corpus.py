@@ -1,6 +1,9 @@
 """The optimizer on real modules. The scripts run the same checks on all of them; these take a sample."""
 
 import os
+import pickle
+import random
+import re
 import warnings
 
 import pytest
@@ -8,6 +11,7 @@ import pytest
 import spirula
 from spirula.errors import InternalError
 from spirula.spirv.binary import decode_words, encode_words
+from spirula.spirv.disassemble import disassemble
 from tests import corpus
 from tests.opt.shaders import count
 from tests.pass_checks import FLAGS, faults, peer_result, random_sequence, unmet_postconditions
@@ -54,6 +58,28 @@ def test_byte_order_and_repeated_runs_make_no_difference():
         result = spirula.optimize(sample.data, "-O")
         swapped = spirula.optimize(encode_words(decode_words(sample.data)[0], True), "-O")
         assert decode_words(swapped) == (decode_words(result)[0], True)
+
+
+def specialized(specializer, values):
+    try:
+        return specializer.specialize(values)
+    except spirula.Error as error:
+        assert not isinstance(error, InternalError)
+        return str(error)
+
+
+def test_a_specialization_leaves_no_trace_on_the_next():
+    results = set()
+    for sample in corpus.samples("ggml", "asm", "glsl", "glsl_debug", every=max(STEP // 4, 1)):
+        ids, choose = re.findall(r"SpecId (\d+)", disassemble(sample.data)), random.Random(0)
+        used = spirula.Specializer(sample.data)
+        for _ in range(3 if ids else 0):
+            chosen = choose.sample(ids, choose.choice([len(ids), choose.randint(0, len(ids))]))
+            values = {key: choose.choice([0, 1, 1, 1, 2, 4]) for key in chosen}
+            result = specialized(used, values)
+            assert result == specialized(pickle.loads(pickle.dumps(used)), values), f"{sample} {values}"
+            results.add(result)
+    assert sum(isinstance(result, bytes) for result in results) > 15
 
 
 def test_damage_gets_a_message():

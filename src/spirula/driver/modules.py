@@ -13,8 +13,10 @@ from spirula.driver.workspace import WORKSPACE
 from spirula.errors import Error
 from spirula.ir.check import check_module
 from spirula.ir.module import Module
+from spirula.ir.template import Template
 from spirula.spirv.lift import lift
 from spirula.spirv.lower import lower
+from spirula.spirv.operands import NewerThanGrammar
 
 Source = bytes | str | os.PathLike[str]
 
@@ -70,17 +72,31 @@ class Specializer:
         plan = Plan(flags)
         self._switches = [f"{name}={value}" if value else name for name, value in plan.parsed.switches.items()]
         self._data = self._run(Plan([*flags, "-O", "--preserve-spec-constants"]), data)
+        # Each call takes one for itself, and returns it only if all went well.
+        self._templates: list[Template] = []
+
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_templates": []}
 
     def specialize(self, values: Mapping[int | str, bool | int | float] | None = None, **named: float) -> bytes:
         """Freeze these constants, each given by its id or name, and optimize. The others stay specializable."""
         chosen = ",".join(f"{key}={value}" for key, value in [*(values or {}).items(), *named.items()])
         plan = Plan([f"--specialize={chosen}" if chosen else "-O", *self._switches])
-        plan.parsed.settings.is_optimized = True
-        return self._run(plan, self._data)
-
-    def _run(self, plan: Plan, data: bytes) -> bytes:
         try:
-            return plan.run(data, report_to_python)
+            template = self._templates.pop()
+        except IndexError:
+            try:
+                template = Template(load(self._data, plan.parsed.is_relaxed))
+            except NewerThanGrammar:
+                return self._run(plan, self._data)
+        result = self._run(plan, self._data, template.module)
+        template.restore()
+        self._templates.append(template)
+        return result
+
+    def _run(self, plan: Plan, data: bytes, module: Module | None = None) -> bytes:
+        try:
+            return plan.run(data, report_to_python, module)
         except Error as error:
             error.path = error.path or self._path
             raise

@@ -13,7 +13,7 @@ from spirula.driver.workspace import WORKSPACE
 from spirula.errors import Error, InternalError
 from spirula.ir.check import check_module
 from spirula.ir.module import Module
-from spirula.ir.release import release_module
+from spirula.ir.release import release_functions
 from spirula.opt.table import WITH_SETTINGS, Pass
 from spirula.spirv.binary import version_text
 from spirula.spirv.lift import lift
@@ -45,19 +45,17 @@ def report_to_python(message: str) -> None:
 class Stage:
     """A module as bytes, as IR, or as both; each is made from the other when it is asked for."""
 
-    def __init__(self, data: bytes, is_relaxed: bool, is_trusted: bool = False) -> None:
+    def __init__(self, data: bytes, is_relaxed: bool, module: Module | None = None) -> None:
         self.is_relaxed = is_relaxed
-        self.is_trusted = is_trusted
         self._data: bytes | None = data
-        self._module: Module | None = None
+        self._module = module
         # Who answers for the IR if it is ill-formed.
         self.last_step: Step | None = None
 
     def module(self) -> Module:
         if self._module is None:
             self._module = lower(self.data())
-            if not self.is_trusted:
-                check_module(self._module, self.is_relaxed)
+            check_module(self._module, self.is_relaxed)
         return self._module
 
     def data(self) -> bytes:
@@ -81,7 +79,7 @@ class Stage:
 
     def release(self) -> None:
         if self._module is not None:
-            release_module(self._module)
+            release_functions(self._module, self._module.functions)
 
     def replace(self, data: bytes) -> None:
         self._data, self._module = data, None
@@ -95,12 +93,12 @@ class Plan:
         self.parsed = Flags(self.flags)
         self.steps = self.parsed.steps
 
-    def run(self, data: bytes, report: Report) -> bytes:
-        """`report` gets each warning, and whatever else the switches ask for."""
+    def run(self, data: bytes, report: Report, module: Module | None = None) -> bytes:
+        """`report` gets each warning, and whatever else the switches ask for. `module` is `data`, read and checked."""
         switches = self.parsed.switches
         data = spirv_bytes(data)
         try:
-            result = self.apply(data, self.steps, report)
+            result = self.apply(data, self.steps, report, module)
         except NewerThanGrammar as error:
             report(f"warning: {error}; the module is left unchanged")
             return data
@@ -117,11 +115,13 @@ class Plan:
                 report(reports.statistics(data, result))
         return result
 
-    def apply(self, data: bytes, steps: list[Step], report: Report | None = None) -> bytes:
+    def apply(
+        self, data: bytes, steps: list[Step], report: Report | None = None, module: Module | None = None
+    ) -> bytes:
         switches = self.parsed.switches if report else {}
         with WORKSPACE:
             times = [("", perf_counter())]
-            stage = Stage(data, self.parsed.is_relaxed, self.parsed.settings.is_optimized)
+            stage = Stage(data, self.parsed.is_relaxed, module)
             version = stage.module().version
             if version > self.parsed.newest_version:
                 raise Error(f"SPIR-V {version_text(version)} is too new for {self.parsed.switches['--target-env']}")

@@ -6,7 +6,7 @@ from typing import Final, final
 
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import AddressingModel, Capability, MemoryModel
-from spirula.ir.nodes import Decoration, Exit, Function, Label, Node, Type
+from spirula.ir.nodes import Decoration, Exit, Function, Label, Node, Region, Type
 from spirula.ir.strings import text_of, words_of
 
 VERSION_1_3: Final = 0x10300
@@ -46,6 +46,8 @@ class Module:
         self.trailer: list[Node] = []
         # What `spirula.qptr` knows of nodes. The printer shows these; a pass that copies a node drops them.
         self.attributes: dict[Node, tuple[object, ...]] = {}
+        # The bodies of a `Template`. They are optimized already, and outlive the sweep that replaces them.
+        self.lent_bodies: set[Region] = set()
         self._interned: dict[object, Node] = {}
         self._scalars: dict[Type, dict[int, Node]] = {}
         self.void = self.type(op.TypeVoid, [])

@@ -7,7 +7,7 @@ collector, old functions cost a quarter of an optimization's time.
 from __future__ import annotations
 
 from spirula.ir.module import Module
-from spirula.ir.nodes import Label, Region
+from spirula.ir.nodes import Function, Label, Region
 
 
 def release_regions(regions: list[Region]) -> None:
@@ -30,7 +30,8 @@ def _release_label(label: Label) -> None:
     label.owner = label.note = None
 
 
-def release_module(module: Module) -> None:
-    for function in module.functions:
-        release_regions(function.regions())
-        function.variables.clear()
+def release_functions(module: Module, functions: list[Function]) -> None:
+    for function in functions:
+        if function.body not in module.lent_bodies:
+            release_regions(function.regions())
+            function.variables.clear()

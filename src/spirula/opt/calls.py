@@ -10,7 +10,7 @@ from spirula.ir.generated_enums import Decoration as Kind
 from spirula.ir.generated_enums import LinkageType
 from spirula.ir.module import Module
 from spirula.ir.nodes import Function, Node
-from spirula.ir.release import release_regions
+from spirula.ir.release import release_functions
 
 
 def is_exported(node: Node) -> bool:
@@ -77,9 +77,7 @@ def remove_dead_functions(module: Module) -> CallGraph:
     if dead:
         module.functions = [function for function in module.functions if function not in dead]
         forget(module, set(dead))
-        for function in dead:
-            release_regions(function.regions())
-            function.variables.clear()
+        release_functions(module, list(dead))
     return graph
 
 

@@ -55,7 +55,8 @@ class Engine:
         sweep = Sweep(self.module, function, abilities | self.float_abilities, self.aliases, self.summaries)
         summary = self.survey(function, abilities)
         sweep.run(summary)
-        release_regions(summary.regions)
+        if summary.regions[0] not in self.module.lent_bodies:
+            release_regions(summary.regions)
         summary.release()
         return sweep.wants_another
 

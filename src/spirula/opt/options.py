@@ -52,8 +52,6 @@ class Options:
         self.preserve_bindings = False
         self.preserve_interface = False
         self.preserve_spec_constants = False
-        # The input is a result of `-O`, so it needs no check, and has no calls to inline or locals to promote.
-        self.is_optimized = False
         # The most nodes that peeling one loop may add.
         self.peeling_limit = 1000
         # Is shown the module between the stages of a recipe.

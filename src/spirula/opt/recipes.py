@@ -38,12 +38,12 @@ def optimize_for_size(module: Module, settings: Options) -> None:
 def simplify(module: Module, settings: Options, inlining: int, unrolling: int) -> None:
     simplify_spec_expressions(module)
     engine = Engine(module, settings)
-    if not settings.is_optimized:
+    if not module.lent_bodies:
         engine.sweep_all(remove_dead_functions(module), _FIRST, inlining, True)
     graph = remove_dead_functions(module)
     if settings.observer is not None:
         settings.observer("inline and promote", module)
-    engine.own_variables = localize_privates(module, graph)
+    engine.own_variables = own_variables(module) if module.lent_bodies else localize_privates(module, graph)
     for function in graph.order:
         for _ in range(_MAX_LATER_SWEEPS):
             wants_another = engine.sweep(function, _LATER | unrolling)

@@ -31,7 +31,7 @@ def end(words: list[int], start: int) -> None:
     count = len(words) - start
     if count > MAX_INSTRUCTION_WORDS:
         raise Error(f"Op{name_of(words[start])} would be longer than SPIR-V's limit of 65,535 words")
-    words[start] |= count << 16
+    words[start] = words[start] | count << 16
 
 
 def put(words: list[int], opcode: int, operands: list[int]) -> None:
