@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ class Case:
 
 
 def random_values(type, count, generator):
-    """Edge cases, numbers of every size, and numbers of ordinary sizes, in a random order."""
+    """Edge cases, numbers of every size, denormals, and numbers of ordinary sizes, in a random order."""
     dtype = DTYPES[type]
     anything = np.frombuffer(generator.bytes(count * dtype.itemsize), dtype)
     if type in INTEGERS:
@@ -54,12 +55,10 @@ def random_values(type, count, generator):
             1 + generator.normal(0, 0.01, count),
             generator.normal(0, 1, count) * 2.0 ** generator.integers(-20, 66, count),
         ]
+        kinds.append(generator.normal(0, 1, count) * limits.tiny * 0.5 ** generator.integers(0, limits.nmant, count))
         kinds += [generator.uniform(-size, size, count) for size in (1, 1, 4, 30, 200)]
     with np.errstate(all="ignore"):
         values = np.choose(generator.integers(0, len(kinds), count), [kind.astype(dtype) for kind in kinds])
-        if type in ("float", "double"):
-            # Vulkan may flush denormals.
-            values[abs(values) < limits.tiny] = 0
         return np.where(values == values, values, dtype.type("nan")) if type in FLOATS else values
 
 
@@ -87,7 +86,7 @@ def _given(function, inputs):
     return function(*[inputs[name] for name in code.co_varnames[: code.co_argcount - len(function.__defaults__ or ())]])
 
 
-def _errors(case, actual, inputs):
+def _errors(case, actual, inputs, may_flush):
     """In units of the last place; infinite where the kind of number is wrong."""
     expected = _given(case.expected, inputs)
     is_open, expected = np.ma.getmaskarray(expected).ravel(), np.ma.getdata(expected).ravel()
@@ -98,11 +97,20 @@ def _errors(case, actual, inputs):
     size = np.maximum(abs(expected), _given(case.scale, inputs).ravel() if case.scale else 0)
     unit = np.ldexp(np.longdouble(limits.eps), np.frexp(np.clip(size, limits.tiny, limits.max))[1] - 1)
     errors = np.nan_to_num(abs(actual - (expected if case.ulps else nearest)) / unit, nan=np.inf)
-    is_flushed = (abs(expected) < limits.tiny) & (actual == 0) & (case.result != "half")
-    errors[is_open | is_flushed | (actual == nearest) | (np.isnan(actual) & np.isnan(expected))] = 0
+    may_flush = may_flush and case.result != "half"
+    is_flushed = (abs(expected) < limits.tiny) & ((actual == 0) | (expected == 0) & (abs(actual) < limits.tiny))
+    errors[is_open | is_flushed & may_flush | (actual == nearest) | (np.isnan(actual) & np.isnan(expected))] = 0
     if not case.has_any_zero and not case.scale:
         errors[~is_open & (expected == 0) & (np.signbit(actual) != np.signbit(expected))] = np.inf
     return errors, expected
+
+
+def _readings(numbers, may_flush):
+    """OpenCL lets a device that flushes denormals take each such argument for a zero of either sign."""
+    if not may_flush:
+        return [numbers]
+    is_denormal = (abs(numbers) < np.finfo(numbers.dtype).tiny) & (numbers != 0)
+    return [numbers] + [np.where(is_denormal, zero, numbers) for zero in (0.0, -0.0)]
 
 
 def failures(cases, type, width, device="vulkan", count=2400):
@@ -120,11 +128,16 @@ def failures(cases, type, width, device="vulkan", count=2400):
         kernel = spirula.kernel(path)
     emulated = {one.id: 0 for one in kernel.interface.constants if one.name.startswith("fused_fma")}
     kernel(a, b, c, n, out, size=rows, device=device, constants=emulated)
-    inputs, found = dict(a=a, b=b, c=c, n=n, s=c[:, :1], t=b[:, :1]), []
+    may_flush, found = device == "vulkan" and type in ("float", "double"), []
+    readings = product(*[_readings(numbers, may_flush) for numbers in (a, b, c)])
+    inputs, *others = [dict(a=a, b=b, c=c, n=n, s=c[:, :1], t=b[:, :1]) for a, b, c in readings]
     for case, row in zip(cases, out, strict=True):
         actual = row.view(DTYPES[case.result])[: rows if case.is_scalar else a.size]
         with np.errstate(all="ignore"):
-            errors, expected = _errors(case, actual, inputs)
+            errors, expected = _errors(case, actual, inputs, device == "vulkan")
+            for other in others:
+                if errors.max() > case.ulps:
+                    errors = np.minimum(errors, _errors(case, actual, other, True)[0])
         if errors[worst := errors.argmax()] > case.ulps:
             given = [(one if case.is_scalar else one.ravel())[worst].tolist() for one in (a, b, c, n)]
             found.append(

@@ -99,12 +99,9 @@ def _expm1(x: Term) -> Term:
 
 def _log_parts(x: Term) -> tuple[Term, Term]:
     """x is (1 + the first) * 2 ** the second, with the factor between the roots of a half and of two."""
-    digits, bias = format_of(x)
-    is_tiny = x.below(2.0 ** (1 - bias))
-    bits = x.where(is_tiny, x * 2.0**digits).bits()
+    digits, (bits, excess) = format_of(x).digits, floats.normalized(x.bits())
     exponent = (bits - x.like(math.sqrt(0.5)).bits()).signed() >> digits
-    count = exponent.resized(32)
-    return (bits - (exponent << digits)).viewed_as(x.type) - 1, count.where(is_tiny, count - digits).to(x.type)
+    return (bits - (exponent << digits)).viewed_as(x.type) - 1, (exponent.resized(32) - excess).to(x.type)
 
 
 def _series_of_log(square: Term, first: int, more: int = 0) -> Term:

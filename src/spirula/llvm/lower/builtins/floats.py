@@ -82,13 +82,23 @@ def scaled(x: Term, exponent: Term) -> Term:
     return x * power_of_two(x, half) * power_of_two(x, exponent - half)
 
 
+def normalized(size: Term) -> tuple[Term, Term]:
+    """The bits of a positive number as those of a normal one, and the power of two by which that is too large.
+
+    No float operation sees a denormal, so this holds on devices that flush them.
+    """
+    digits, bias = FORMATS[size.width]
+    is_tiny, type = size.below(1 << digits), size.emitter.module.floating(size.width)
+    raised = ((size | bias << digits).viewed_as(type) - 1).bits()
+    return size.where(is_tiny, raised), size.emitter.uint(0).where(is_tiny, bias - 1)
+
+
 def frexp(x: Term) -> tuple[Term, Term]:
-    digits, bias = format_of(x)
-    is_tiny = abs(x).below(2.0 ** (1 - bias))
-    normal = x.where(is_tiny, x * 2.0**digits)
-    exponent = (magnitude_bits(normal) >> digits).resized(32).signed() - (bias - 1)
-    fraction = (normal.bits() & ~format_of(x).infinity | bias - 1 << digits).viewed_as(x.type)
-    exponent, is_usual = exponent.where(is_tiny, exponent - digits), is_ordinary(x)
+    (digits, bias), size = format_of(x), magnitude_bits(x)
+    normal, excess = normalized(size)
+    exponent = (normal >> digits).resized(32).signed() - (excess + (bias - 1))
+    fraction = (normal & (1 << digits) - 1 | bias - 1 << digits | x.bits() ^ size).viewed_as(x.type)
+    is_usual = is_finite(x) & size.differs(0)
     return x.where(is_usual, fraction), exponent.like(0).where(is_usual, exponent)
 
 
@@ -170,11 +180,12 @@ def _next_after(x: Term, y: Term) -> Term:
     return moved.where(x.equals(y), y).where(x.is_nan() | y.is_nan(), math.nan)
 
 
-def _rounded_to_odd(value: Pair) -> Term:
+def _rounded_to_odd(value: Pair, wants_even: Term | None = None) -> Term:
     """An inexact result has its last bit set, so that rounding it again is harmless."""
     bits = value.high.bits()
     toward_zero = bits - (has_sign(value.high) ^ has_sign(value.low)).to(bits.type)
-    return bits.where(abs(value.low).above(0), toward_zero | 1).viewed_as(value.high.type)
+    rounded = toward_zero | 1 if wants_even is None else (toward_zero | 1).where(wants_even, toward_zero + 1 & -2)
+    return bits.where(abs(value.low).above(0), rounded).viewed_as(value.high.type)
 
 
 def _multiply_add(x: Term, y: Term, z: Term) -> Term:
@@ -196,8 +207,9 @@ def _emulated_fma(x: Term, y: Term, z: Term) -> Term:
     product = exact_product(x_fraction, y_fraction)
     total = exact_sum(z_fraction * power_of_two(x, gap.maximum(-reach).minimum(reach)), product.high)
     near = exact_sum(total.high, _rounded_to_odd(exact_sum(total.low, product.low)))
-    is_denormal = (frexp(near.high)[1] + exponent).below(2 - bias)
-    result = ldexp(near.high.where(is_denormal, _rounded_to_odd(near)), exponent)
+    # A denormal result is rounded again. If that drops only one bit, it is an odd number that would be a false tie.
+    dropped = 2 - bias - (frexp(near.high)[1] + exponent)
+    result = ldexp(near.high.where(dropped.above(0), _rounded_to_odd(near, dropped.equals(1))), exponent)
     is_usual = is_ordinary(x) & is_ordinary(y)
     result = result.where((gap.above(reach) & z.differs(0)) | ~is_finite(z), z)
     return (x * y + z).where(is_usual, result)
@@ -279,7 +291,7 @@ LANEWISE: dict[str, Lanewise] = {
         }
     ),
     "step": lambda edge, x: x.like(1).where(x.below(edge), 0),
-    "sign": lambda x: copy_sign(x.like(1), x).where(x.equals(0), x).where(x.is_nan(), 0),
+    "sign": lambda x: copy_sign(x.like(1).where(x.equals(0), 0), x).where(x.is_nan(), 0),
     "isequal": lambda x, y: x.equals(y),
     "isnotequal": lambda x, y: x.differs(y),
     "isgreater": lambda x, y: x.above(y),
