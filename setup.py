@@ -13,12 +13,12 @@ SOURCE = Path("src/spirula")
 COMMANDS = {"spirula": "launch", "spirula-opt": "launch_opt"}
 
 
-def compiled_groups() -> list[tuple[list[str], str | None]]:
+def compiled_groups() -> list[tuple[list[str], str]]:
     """One shared library for each `compiled.txt`, so that a command loads only the code that it needs.
 
     Each line of such a file is a glob, relative to the file; a leading `!` takes matches out again.
     """
-    groups: list[tuple[list[str], str | None]] = []
+    groups: list[tuple[list[str], str]] = []
     for listing in sorted(SOURCE.rglob("compiled.txt")):
         files: set[Path] = set()
         for line in listing.read_text(encoding="utf-8").splitlines():
@@ -36,11 +36,13 @@ def extensions() -> list:
         return []
     from mypyc.build import mypycify
 
-    groups = compiled_groups()
-    paths = [path for files, _ in groups for path in files]
     # The build has none of the libraries that the uncompiled modules import.
     lenient = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
-    return mypycify(lenient + paths, separate=groups, opt_level="2", debug_level="0")
+    # Each group is compiled as a whole program, which spares most checks of types and of unset attributes.
+    built = [
+        mypycify(lenient + files, group_name=name, opt_level="2", debug_level="0") for files, name in compiled_groups()
+    ]
+    return [extension for group in built for extension in group]
 
 
 def needs_own_launchers() -> bool:
