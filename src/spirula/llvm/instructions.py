@@ -26,13 +26,16 @@ from spirula.llvm.values import Block, Global, GlobalReference, Instruction, Val
 
 class BinaryOperation(Instruction):
     __match_args__: ClassVar = ("left", "right", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("left", "right")
 
     def __init__(self, left: Value, right: Value, flags: tuple[str, ...] = ()) -> None:
         super().__init__(left.type)
         self.left = left
         self.right = right
         self.flags = flags
+
+    @property
+    def operands(self) -> list[Value]:
+        return [self.left, self.right]
 
 
 @final
@@ -127,12 +130,15 @@ class FRem(BinaryOperation):
 
 class UnaryOperation(Instruction):
     __match_args__: ClassVar = ("value", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("value",)
 
     def __init__(self, value: Value, flags: tuple[str, ...] = ()) -> None:
         super().__init__(value.type)
         self.value = value
         self.flags = flags
+
+    @property
+    def operands(self) -> list[Value]:
+        return [self.value]
 
 
 @final
@@ -147,12 +153,15 @@ class Freeze(UnaryOperation):
 
 class Cast(Instruction):
     __match_args__: ClassVar = ("value", "type", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("value",)
 
     def __init__(self, value: Value, type: Type, flags: tuple[str, ...] = ()) -> None:
         super().__init__(type)
         self.value = value
         self.flags = flags
+
+    @property
+    def operands(self) -> list[Value]:
+        return [self.value]
 
 
 @final
@@ -227,7 +236,6 @@ class AddrSpaceCast(Cast):
 
 class Comparison(Instruction):
     __match_args__: ClassVar = ("predicate", "left", "right", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("left", "right")
 
     def __init__(self, predicate: str, left: Value, right: Value, flags: tuple[str, ...] = ()) -> None:
         super().__init__(shaped_like(left.type, I1))
@@ -235,6 +243,10 @@ class Comparison(Instruction):
         self.left = left
         self.right = right
         self.flags = flags
+
+    @property
+    def operands(self) -> list[Value]:
+        return [self.left, self.right]
 
 
 @final
@@ -251,7 +263,6 @@ class FCmp(Comparison):
 class Select(Instruction):
     opcode: ClassVar[str] = "select"
     __match_args__: ClassVar = ("condition", "if_true", "if_false", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("condition", "if_true", "if_false")
 
     def __init__(self, condition: Value, if_true: Value, if_false: Value, flags: tuple[str, ...] = ()) -> None:
         super().__init__(if_true.type)
@@ -260,17 +271,24 @@ class Select(Instruction):
         self.if_false = if_false
         self.flags = flags
 
+    @property
+    def operands(self) -> list[Value]:
+        return [self.condition, self.if_true, self.if_false]
+
 
 @final
 class Phi(Instruction):
     opcode: ClassVar[str] = "phi"
     __match_args__: ClassVar = ("type", "incoming", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("incoming",)
 
     def __init__(self, type: Type, incoming: list[tuple[Value, Block]], flags: tuple[str, ...] = ()) -> None:
         super().__init__(type)
         self.incoming = incoming
         self.flags = flags
+
+    @property
+    def operands(self) -> list[Value]:
+        return [part for pair in self.incoming for part in pair]
 
 
 def _vector_type(value: Value) -> VectorType:
@@ -283,19 +301,21 @@ def _vector_type(value: Value) -> VectorType:
 class ExtractElement(Instruction):
     opcode: ClassVar[str] = "extractelement"
     __match_args__: ClassVar = ("vector", "index")
-    operand_fields: ClassVar[tuple[str, ...]] = ("vector", "index")
 
     def __init__(self, vector: Value, index: Value) -> None:
         super().__init__(_vector_type(vector).element)
         self.vector = vector
         self.index = index
 
+    @property
+    def operands(self) -> list[Value]:
+        return [self.vector, self.index]
+
 
 @final
 class InsertElement(Instruction):
     opcode: ClassVar[str] = "insertelement"
     __match_args__: ClassVar = ("vector", "element", "index")
-    operand_fields: ClassVar[tuple[str, ...]] = ("vector", "element", "index")
 
     def __init__(self, vector: Value, element: Value, index: Value) -> None:
         super().__init__(_vector_type(vector))
@@ -303,12 +323,15 @@ class InsertElement(Instruction):
         self.element = element
         self.index = index
 
+    @property
+    def operands(self) -> list[Value]:
+        return [self.vector, self.element, self.index]
+
 
 @final
 class ShuffleVector(Instruction):
     opcode: ClassVar[str] = "shufflevector"
     __match_args__: ClassVar = ("left", "right", "mask")
-    operand_fields: ClassVar[tuple[str, ...]] = ("left", "right", "mask")
 
     def __init__(self, left: Value, right: Value, mask: Value) -> None:
         super().__init__(shaped_like(_vector_type(mask), _vector_type(left).element))
@@ -316,12 +339,15 @@ class ShuffleVector(Instruction):
         self.right = right
         self.mask = mask
 
+    @property
+    def operands(self) -> list[Value]:
+        return [self.left, self.right, self.mask]
+
 
 @final
 class ExtractValue(Instruction):
     opcode: ClassVar[str] = "extractvalue"
     __match_args__: ClassVar = ("aggregate", "indices")
-    operand_fields: ClassVar[tuple[str, ...]] = ("aggregate",)
 
     def __init__(self, aggregate: Value, indices: list[int]) -> None:
         type = aggregate.type
@@ -331,12 +357,15 @@ class ExtractValue(Instruction):
         self.aggregate = aggregate
         self.indices = indices
 
+    @property
+    def operands(self) -> list[Value]:
+        return [self.aggregate]
+
 
 @final
 class InsertValue(Instruction):
     opcode: ClassVar[str] = "insertvalue"
     __match_args__: ClassVar = ("aggregate", "element", "indices")
-    operand_fields: ClassVar[tuple[str, ...]] = ("aggregate", "element")
 
     def __init__(self, aggregate: Value, element: Value, indices: list[int]) -> None:
         super().__init__(aggregate.type)
@@ -344,12 +373,15 @@ class InsertValue(Instruction):
         self.element = element
         self.indices = indices
 
+    @property
+    def operands(self) -> list[Value]:
+        return [self.aggregate, self.element]
+
 
 @final
 class Alloca(Instruction):
     opcode: ClassVar[str] = "alloca"
     __match_args__: ClassVar = ("allocated_type", "count", "alignment", "type", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("count",)
 
     def __init__(
         self,
@@ -365,6 +397,10 @@ class Alloca(Instruction):
         self.alignment = alignment
         self.flags = flags
 
+    @property
+    def operands(self) -> list[Value]:
+        return [] if self.count is None else [self.count]
+
 
 @final
 class Load(Instruction):
@@ -372,7 +408,6 @@ class Load(Instruction):
 
     opcode: ClassVar[str] = "load"
     __match_args__: ClassVar = ("type", "pointer", "alignment", "ordering", "sync_scope", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("pointer",)
 
     def __init__(
         self,
@@ -390,12 +425,15 @@ class Load(Instruction):
         self.sync_scope = sync_scope
         self.flags = flags
 
+    @property
+    def operands(self) -> list[Value]:
+        return [self.pointer]
+
 
 @final
 class Store(Instruction):
     opcode: ClassVar[str] = "store"
     __match_args__: ClassVar = ("value", "pointer", "alignment", "ordering", "sync_scope", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("value", "pointer")
 
     def __init__(
         self,
@@ -413,6 +451,10 @@ class Store(Instruction):
         self.ordering = ordering
         self.sync_scope = sync_scope
         self.flags = flags
+
+    @property
+    def operands(self) -> list[Value]:
+        return [self.value, self.pointer]
 
 
 @final
@@ -439,7 +481,6 @@ class CmpXchg(Instruction):
         "sync_scope",
         "flags",
     )
-    operand_fields: ClassVar[tuple[str, ...]] = ("pointer", "expected", "replacement")
 
     def __init__(
         self,
@@ -462,12 +503,15 @@ class CmpXchg(Instruction):
         self.sync_scope = sync_scope
         self.flags = flags
 
+    @property
+    def operands(self) -> list[Value]:
+        return [self.pointer, self.expected, self.replacement]
+
 
 @final
 class AtomicRMW(Instruction):
     opcode: ClassVar[str] = "atomicrmw"
     __match_args__: ClassVar = ("operation", "pointer", "value", "ordering", "alignment", "sync_scope", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("pointer", "value")
 
     def __init__(
         self,
@@ -487,6 +531,10 @@ class AtomicRMW(Instruction):
         self.alignment = alignment
         self.sync_scope = sync_scope
         self.flags = flags
+
+    @property
+    def operands(self) -> list[Value]:
+        return [self.pointer, self.value]
 
 
 def constant_index(index: Value) -> int | None:
@@ -521,14 +569,13 @@ def _address_type(source_type: Type, pointer: Value, indices: list[Value]) -> Ty
             source_type = indexed_type(source_type, index)
         if isinstance(index.type, VectorType):
             shape = index.type
-    return shaped_like(shape, result if result.pointee is None else PointerType(result.address_space, source_type))
+    return shaped_like(shape, result if result.pointee is None else source_type.typed_pointer(result.address_space))
 
 
 @final
 class GetElementPtr(Instruction):
     opcode: ClassVar[str] = "getelementptr"
     __match_args__: ClassVar = ("source_type", "pointer", "indices", "flags")
-    operand_fields: ClassVar[tuple[str, ...]] = ("pointer", "indices")
 
     def __init__(self, source_type: Type, pointer: Value, indices: list[Value], flags: tuple[str, ...] = ()) -> None:
         super().__init__(_address_type(source_type, pointer, indices))
@@ -538,6 +585,10 @@ class GetElementPtr(Instruction):
         self.flags = flags
         # Before LLVM 19, a constant expression could mark one index `inrange`; since, that is one of the flags.
         self.in_range_index: int | None = None
+
+    @property
+    def operands(self) -> list[Value]:
+        return [self.pointer, *self.indices]
 
 
 @final
@@ -568,16 +619,24 @@ def details_for(callee: Value, details: CallDetails | None) -> CallDetails:
     return CallDetails(target.value_type)
 
 
+def passed_values(arguments: list[Value], bundles: list[tuple[str, list[Value]]]) -> list[Value]:
+    return arguments + [value for _, values in bundles for value in values] if bundles else arguments
+
+
 @final
 class Call(Instruction):
     """`tail` is "", "tail", "musttail" or "notail". `bundles` are pairs of a tag and operands."""
 
     opcode: ClassVar[str] = "call"
-    __match_args__: ClassVar = ("callee", "arguments", "details", "tail")
-    operand_fields: ClassVar[tuple[str, ...]] = ("arguments", "bundles", "callee")
+    __match_args__: ClassVar = ("callee", "arguments", "details", "tail", "bundles")
 
     def __init__(
-        self, callee: Value, arguments: list[Value], details: CallDetails | None = None, tail: str = ""
+        self,
+        callee: Value,
+        arguments: list[Value],
+        details: CallDetails | None = None,
+        tail: str = "",
+        bundles: list[tuple[str, list[Value]]] | None = None,
     ) -> None:
         known = details_for(callee, details)
         super().__init__(known.function_type.returns)
@@ -585,18 +644,25 @@ class Call(Instruction):
         self.arguments = arguments
         self.details = known
         self.tail = tail
-        self.bundles: list[tuple[str, list[Value]]] = []
+        self.bundles = [] if bundles is None else bundles
+
+    @property
+    def operands(self) -> list[Value]:
+        return [*passed_values(self.arguments, self.bundles), self.callee]
 
 
 @final
 class VAArg(Instruction):
     opcode: ClassVar[str] = "va_arg"
     __match_args__: ClassVar = ("arguments", "type")
-    operand_fields: ClassVar[tuple[str, ...]] = ("arguments",)
 
     def __init__(self, arguments: Value, type: Type) -> None:
         super().__init__(type)
         self.arguments = arguments
+
+    @property
+    def operands(self) -> list[Value]:
+        return [self.arguments]
 
 
 @final
@@ -605,22 +671,28 @@ class LandingPad(Instruction):
 
     opcode: ClassVar[str] = "landingpad"
     __match_args__: ClassVar = ("type", "clauses", "cleanup")
-    operand_fields: ClassVar[tuple[str, ...]] = ("clauses",)
 
     def __init__(self, type: Type, clauses: list[tuple[str, Value]], cleanup: bool = False) -> None:
         super().__init__(type)
         self.clauses = clauses
         self.cleanup = cleanup
 
+    @property
+    def operands(self) -> list[Value]:
+        return [value for _, value in self.clauses]
+
 
 class FuncletPad(Instruction):
     __match_args__: ClassVar = ("parent", "arguments")
-    operand_fields: ClassVar[tuple[str, ...]] = ("arguments", "parent")
 
     def __init__(self, parent: Value, arguments: list[Value]) -> None:
         super().__init__(TOKEN)
         self.parent = parent
         self.arguments = arguments
+
+    @property
+    def operands(self) -> list[Value]:
+        return [*self.arguments, self.parent]
 
 
 @final

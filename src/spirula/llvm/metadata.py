@@ -27,6 +27,14 @@ class Symbol:
         return hash(self.text)
 
 
+class UnreadText:
+    """Metadata that the reader has only checked. Its owner has this as `unread`, and a place in it as `unread_at`."""
+
+    def fill(self, owner: object) -> None:
+        """Read the owner's part, and set its `unread` to None."""
+        raise NotImplementedError
+
+
 @final
 class MetadataNode:
     """A tuple (`kind` is ""), or a specialized node such as `DILocation`. Nodes may form cycles.
@@ -43,10 +51,57 @@ class MetadataNode:
         fields: dict[str, Any] | None = None,
         distinct: bool = False,
     ) -> None:
-        self.kind = kind
-        self.elements = elements
-        self.fields: dict[str, Any] = {} if fields is None else fields
-        self.distinct = distinct
+        self._kind = kind
+        self._elements = elements
+        self._fields: dict[str, Any] = {} if fields is None else fields
+        self._distinct = distinct
+        self.unread: UnreadText | None = None
+        self.unread_at = 0
+
+    def hold(self, kind: str, elements: tuple[Any, ...], fields: dict[str, Any], distinct: bool) -> None:
+        self._kind, self._elements, self._fields, self._distinct = kind, elements, fields, distinct
+        self.unread = None
+
+    def _filled(self) -> MetadataNode:
+        unread = self.unread
+        if unread is not None:
+            unread.fill(self)
+        return self
+
+    @property
+    def kind(self) -> str:
+        return self._filled()._kind
+
+    @kind.setter
+    def kind(self, kind: str) -> None:
+        self._filled()._kind = kind
+
+    @property
+    def elements(self) -> tuple[Any, ...]:
+        return self._filled()._elements
+
+    @elements.setter
+    def elements(self, elements: tuple[Any, ...]) -> None:
+        self._filled()._elements = elements
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self._filled()._fields
+
+    @fields.setter
+    def fields(self, fields: dict[str, Any]) -> None:
+        self._filled()._fields = fields
+
+    @property
+    def distinct(self) -> bool:
+        return self._filled()._distinct
+
+    @distinct.setter
+    def distinct(self, distinct: bool) -> None:
+        self._filled()._distinct = distinct
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return MetadataNode, (self.kind, (), None, self.distinct), {"_elements": self.elements, "_fields": self.fields}
 
     def __repr__(self) -> str:
         return f"<!{self.kind} {', '.join(self.fields) or len(self.elements)}>"
@@ -82,7 +137,22 @@ class DebugRecord:
 
     def __init__(self, kind: str, arguments: tuple[Any, ...]) -> None:
         self.kind = kind
-        self.arguments = arguments
+        # All of them, or those before the unread ones, which hold no values.
+        self.read_arguments = arguments
+        self.unread: UnreadText | None = None
+        self.unread_at = 0
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        unread = self.unread
+        if unread is not None:
+            unread.fill(self)
+        return self.read_arguments
+
+    @arguments.setter
+    def arguments(self, arguments: tuple[Any, ...]) -> None:
+        self.read_arguments = arguments
+        self.unread = None
 
 
 @final

@@ -7,7 +7,7 @@ from typing import Final
 from spirula.llvm import instructions, terminators, types
 from spirula.llvm import lexer as token
 from spirula.llvm.instructions import CallDetails
-from spirula.llvm.lexer import key_of, name_of
+from spirula.llvm.lexer import Token
 from spirula.llvm.metadata import Attribute, DebugRecord
 from spirula.llvm.module import Function
 from spirula.llvm.parse_values import OPERATIONS, Forward, ValueParser
@@ -25,22 +25,30 @@ _OTHER_KEYWORDS: Final = """
 AFTER_ATTRIBUTES: Final = OPERATIONS | TAILS | frozenset(_OTHER_KEYWORDS.split())
 
 
+def _fits(signature: FunctionType, returns: Type, arguments: list[Value]) -> bool:
+    if signature.returns is not returns or len(signature.parameters) != len(arguments):
+        return False
+    for position, argument in enumerate(arguments):
+        if signature.parameters[position] is not argument.type:
+            return False
+    return True
+
+
 class FunctionParser(ValueParser):
     def __init__(self, data: bytes, opaque_pointers: bool | None) -> None:
         super().__init__(data, opaque_pointers)
-        self.scope: dict[str, Value] = {}
         self.resolved: dict[Value, Value] = {}
         self.next_number = 0
         # Where each block that has no definition yet was first used.
         self.awaited_blocks: dict[Block, int] = {}
         # Attribute groups come last in the text.
-        self.group_users: list[tuple[CallDetails | Global, str]] = []
+        self.group_users: list[tuple[CallDetails | Global, Token]] = []
 
     def function_attributes(self, owner: CallDetails | Global) -> None:
         attributes: tuple[Attribute, ...] = ()
         while True:
             if self.kind == token.HASH and self.data[self.start + 1] <= 57:
-                self.group_users.append((owner, self.take()))
+                self.group_users.append((owner, self.take_token()))
             elif self.text == "align" and isinstance(owner, Global):
                 self.advance()
                 owner.alignment = self.count()
@@ -52,47 +60,59 @@ class FunctionParser(ValueParser):
             owner.attributes += attributes
 
     def start_function(self) -> None:
-        self.scope = {}
-        self.resolved = {}
+        for name in self.scope:
+            name.value = None
+        self.scope.clear()
+        self.resolved.clear()
         self.next_number = 0
 
-    def _local_key(self, value: Value, text: str) -> str:
-        """Name the value; with no text it gets the next number."""
-        if not text:
-            text = f"%{self.next_number}"
-        name = value.name = name_of(text)
-        if isinstance(name, int):
-            self.next_number = name + 1
-            return text
-        return key_of(text)
+    def _next_local(self) -> Token:
+        return self.token_of(b"%%%d" % self.next_number)
 
-    def define(self, value: Value, text: str, position: int) -> None:
-        key = self._local_key(value, text)
-        earlier = self.scope.get(key)
+    def _bind(self, name: Token, value: Value) -> None:
+        if name.value is None:
+            self.scope.append(name)
+        else:
+            self.resolved[name.value] = value
+        name.value = value
+        value.name = name.name
+
+    def define(self, value: Value, name: Token | None, position: int) -> None:
+        """With no name, the value gets the next number."""
+        if name is None:
+            name = self._next_local()
+        earlier = name.value
         if earlier is not None:
             if not isinstance(earlier, Forward):
-                raise self.error_at(position, f"{key} is defined twice, or is a label too")
+                raise self.error_at(position, f"{name} is defined twice, or is a label too")
             self.check_type(value.type, earlier.type, earlier.position)
-            self.resolved[earlier] = value
-        self.scope[key] = value
+        self._bind(name, value)
+        if isinstance(name.name, int):
+            self.next_number = name.name + 1
 
-    def _block_named(self, text: str) -> Block:
-        key = key_of(text)
-        block = self.scope.get(key)
+    def _block_named(self, name: Token) -> Block:
+        block = name.value
         if isinstance(block, Block):
             return block
         if block is not None and not (isinstance(block, Forward) and block.type is types.LABEL):
-            raise self.error(f"{key} is not a label")
-        made = self.scope[key] = Block(name_of(text))
+            raise self.error(f"{name} is not a label")
+        made = Block()
+        self._bind(name, made)
         self.awaited_blocks[made] = self.start
-        if block is not None:
-            self.resolved[block] = made
         return made
+
+    def _defined_label(self) -> Token:
+        label = self.token
+        if self.kind != token.LABEL:
+            return self._next_local()
+        if label.local is None:
+            label.local = self.token_of(b"%" + self.data[self.start : self.end - 1])
+        return label.local
 
     def block(self) -> Block:
         if self.kind != token.LOCAL:
             raise self.expected("a label")
-        block = self._block_named(self.text)
+        block = self._block_named(self.token)
         self.advance()
         return block
 
@@ -113,7 +133,7 @@ class FunctionParser(ValueParser):
 
     def body(self, function: Function) -> None:
         self.expect(token.OPEN_BRACE)
-        self.locals = self.scope
+        self.allows_locals = True
         waiting: list[Instruction] = []
         while not function.blocks or (self.kind != token.CLOSE_BRACE and self.text != "uselistorder"):
             function.blocks.append(self._define_block(waiting, not function.blocks))
@@ -121,13 +141,13 @@ class FunctionParser(ValueParser):
             self.typed_value()
             self.skip_use_order()
         self.advance()
-        self.locals = None
+        self.allows_locals = False
         for block, position in self.awaited_blocks.items():
             raise self.error_at(position, f"the label %{block.name} is not defined")
         if waiting:
-            for key, value in self.scope.items():
-                if isinstance(value, Forward):
-                    raise self.error_at(value.position, f"{key} is not defined")
+            for name in self.scope:
+                if isinstance(name.value, Forward):
+                    raise self.error_at(name.value.position, f"{name} is not defined")
             for instruction in waiting:
                 instruction.replace_operands(self.resolved)
 
@@ -138,7 +158,7 @@ class FunctionParser(ValueParser):
         self.metadata_list(token.CLOSE_BRACE)
 
     def _define_block(self, waiting: list[Instruction], is_entry: bool) -> Block:
-        block = self._block_named("%" + self.text[:-1] if self.kind == token.LABEL else f"%{self.next_number}")
+        block = self._block_named(self._defined_label())
         if self.awaited_blocks.pop(block, -1) < 0:
             raise self.error(f"the label %{block.name} is defined twice")
         if isinstance(block.name, int):
@@ -148,18 +168,17 @@ class FunctionParser(ValueParser):
         while True:
             self.saw_forward = False
             records = self._debug_records() if self.kind == token.HASH else ()
-            start, name = self.start, ""
-            if self.kind == token.LOCAL:
-                name = self.take()
+            start = self.start
+            name = self.take_token() if self.kind == token.LOCAL else None
+            if name is not None:
                 self.expect(token.EQUALS)
             instruction = self._instruction()
-            while self.took_comma or self.accept(token.COMMA):
+            if self.took_comma or self.accept(token.COMMA):
                 self.took_comma = False
-                kind = self.attachment_kind()
-                instruction.metadata[kind] = self.node()
+                self._attach(instruction)
             if instruction.type is not types.VOID:
                 self.define(instruction, name, start)
-            elif name:
+            elif name is not None:
                 raise self.error_at(start, "an instruction of type void cannot have a name")
             instruction.debug_records = records
             block.instructions.append(instruction)
@@ -168,12 +187,31 @@ class FunctionParser(ValueParser):
             if isinstance(instruction, Terminator):
                 return block
 
+    def _attach(self, instruction: Instruction) -> None:
+        start = self.start
+        end = self.table.skim_attachments(start)
+        if end:
+            self.seek(end)
+            if self.kind != token.COMMA:
+                instruction.unread, instruction.unread_at = self.skimmed, start
+                return
+            self.seek(start)
+        instruction.metadata = self.attachments()
+
     def _debug_records(self) -> tuple[DebugRecord, ...]:
         records: list[DebugRecord] = []
         while self.kind == token.HASH:
-            kind = self.take()[1:]
+            kind = self.take_name()
             self.expect(token.OPEN)
-            records.append(DebugRecord(kind, tuple(self.metadata_list(token.CLOSE))))
+            record = DebugRecord(kind, (self.metadata(),))
+            if self.more(token.CLOSE, False):
+                end = self.table.skim_items(self.start, token.CLOSE, False, True)
+                if end:
+                    record.unread, record.unread_at = self.skimmed, self.start
+                    self.seek(end)
+                else:
+                    record.arguments += tuple(self.metadata_list(token.CLOSE))
+            records.append(record)
         return tuple(records)
 
     def _instruction(self) -> Instruction:
@@ -295,18 +333,18 @@ class FunctionParser(ValueParser):
         space = self.address_space(self.program_address_space)
         stated = self.type()
         # With typed pointers the callee's type follows from the arguments, so it is read after them.
-        callee_start = self.start
+        callee_start, name = self.start, self.token
         callee = self.value(self.module.types.pointer_to(stated, space)) if self.module.types.opaque_pointers else None
         if callee is None:
             self._skip_callee()
         arguments: list[Value] = []
         attributes: list[tuple[Attribute, ...]] = []
         forwards = self._arguments(arguments, attributes)
-        details = CallDetails(self._signature(stated, arguments, callee_start))
+        details = CallDetails(self._signature(stated, arguments, name, callee_start))
         if callee is None:
             resume = self.start
             self.seek(callee_start)
-            callee = self.value(self.shared(self.module.types.pointer_to(details.function_type, space)))
+            callee = self.value(self.module.types.pointer_to(details.function_type, space))
             self.seek(resume)
         details.calling_convention, details.return_attributes = convention, return_attributes
         details.argument_attributes, details.forwards_variadic = attributes, forwards
@@ -334,10 +372,15 @@ class FunctionParser(ValueParser):
             arguments.append(self.value(type))
         return False
 
-    def _signature(self, stated: Type, arguments: list[Value], position: int) -> FunctionType:
+    def _signature(self, stated: Type, arguments: list[Value], callee: Token, position: int) -> FunctionType:
         if not isinstance(stated, FunctionType):
+            last = callee.signature
+            if last is not None and _fits(last, stated, arguments):
+                return last
             shared = self.shared(FunctionType(stated, [argument.type for argument in arguments]))
             assert isinstance(shared, FunctionType)
+            if callee.kind != token.END:
+                callee.signature = shared
             return shared
         if len(arguments) < len(stated.parameters) or (len(arguments) > len(stated.parameters) and not stated.variadic):
             raise self.error_at(position, f"{len(arguments)} arguments do not fit the type {stated}")
@@ -352,19 +395,14 @@ class FunctionParser(ValueParser):
                 tag = self.string()
                 self.expect(token.OPEN)
                 bundles.append((tag, self.values(token.CLOSE)))
-        call: instructions.Call | terminators.Invoke | terminators.CallBr
         if opcode == "call":
-            call = instructions.Call(callee, arguments, details, tail)
-        else:
-            self.expect_word("to")
-            normal = self.label()
-            if opcode == "invoke":
-                self.expect_word("unwind")
-                call = terminators.Invoke(callee, arguments, normal, self.label(), details)
-            else:
-                call = terminators.CallBr(callee, arguments, normal, self.labels(), details)
-        call.bundles = bundles
-        return call
+            return instructions.Call(callee, arguments, details, tail, bundles)
+        self.expect_word("to")
+        normal = self.label()
+        if opcode == "callbr":
+            return terminators.CallBr(callee, arguments, normal, self.labels(), details, bundles)
+        self.expect_word("unwind")
+        return terminators.Invoke(callee, arguments, normal, self.label(), details, bundles)
 
     def _unwind_target(self) -> Block | None:
         self.expect_word("unwind")

@@ -9,7 +9,7 @@ from spirula.llvm import lexer as token
 from spirula.llvm import types
 from spirula.llvm.instructions import Call
 from spirula.llvm.layout import DataLayout
-from spirula.llvm.lexer import key_of, name_of
+from spirula.llvm.lexer import Token
 from spirula.llvm.metadata import Attribute, MetadataNode
 from spirula.llvm.module import Alias, Function, GlobalVariable, IFunc, Module
 from spirula.llvm.parse_functions import FunctionParser
@@ -18,7 +18,7 @@ from spirula.llvm.parse_values import NO_GLOBAL, OPERATIONS
 from spirula.llvm.spelling import decode
 from spirula.llvm.terminators import CallBr, Invoke
 from spirula.llvm.types import PointerType
-from spirula.llvm.values import Block, Global, GlobalReference, Parameter, Value
+from spirula.llvm.values import Block, Global, GlobalReference, Parameter
 
 # The field of a global that each keyword before its type sets.
 QUALIFIERS: Final = {
@@ -57,20 +57,22 @@ def parse_module(data: bytes) -> Module:
 class ModuleParser(FunctionParser):
     def __init__(self, data: bytes, opaque_pointers: bool | None) -> None:
         super().__init__(data, opaque_pointers)
-        self.groups: dict[str, tuple[Attribute, ...]] = {}
+        self.groups: dict[Token, tuple[Attribute, ...]] = {}
         self.next_global = 0
 
     def read(self) -> Module:
         self.advance()
         while self.kind != token.END:
-            if self.kind == token.BANG:
-                self._metadata_definition()
+            if self.kind == token.NODE:
+                self._node_definition()
+            elif self.kind == token.BANG:
+                self._named_metadata()
             elif self.kind == token.GLOBAL:
                 self._global()
             elif self.kind == token.LOCAL:
                 self._type_definition()
             elif self.kind == token.COMDAT:
-                name = str(name_of(self.take()))
+                name = self.take_name()
                 self.expect(token.EQUALS)
                 self.expect_word("comdat")
                 self.module.comdats[name] = self.word("a selection kind")
@@ -85,10 +87,13 @@ class ModuleParser(FunctionParser):
         """Settle whatever was used before its definition."""
         if self.undefined:
             self._declare_intrinsics()
-        for key, position in self.undefined.items():
-            raise self.error_at(position, f"{key} is not defined")
-        for number, position in self.undefined_nodes.items():
-            raise self.error_at(position, f"!{number} is not defined")
+        for name, position in self.undefined.items():
+            raise self.error_at(position, f"{name} is not defined")
+        if self.table.undefined_count:
+            self.seek(0)
+            while self.kind != token.NODE or self.table.body(self.number) > 0:
+                self.advance()
+            raise self.error(f"!{self.number} is not defined")
         for owner, key in self.group_users:
             # As in LLVM, a group that is never defined is empty.
             owner.attributes += self.groups.get(key, ())
@@ -105,15 +110,17 @@ class ModuleParser(FunctionParser):
 
     def _declare_intrinsics(self) -> None:
         """Since LLVM 19, calling an intrinsic declares it."""
-        awaited: dict[Value, str] = {self.references[key]: key for key in self.undefined if key.startswith("@llvm.")}
+        awaited = {name.value: name for name in self.undefined if str(name).startswith("@llvm.")}
         for call in [found for function in self.module.functions for found in function.instructions()]:
-            if isinstance(call, (Call, Invoke, CallBr)) and call.callee in awaited:
-                key, type = awaited.pop(call.callee), call.details.function_type
-                function = Function(key[1:], [Parameter(one) for one in type.parameters], type.returns, type.variadic)
+            if not isinstance(call, (Call, Invoke, CallBr)):
+                continue
+            if isinstance(call.callee, GlobalReference) and call.callee in awaited:
+                name, type = awaited.pop(call.callee), call.details.function_type
+                function = Function(name.name, [Parameter(one) for one in type.parameters], type.returns, type.variadic)
                 function.is_implicit = True
-                function.adopt(self.references[key])
+                function.adopt(call.callee)
                 self.module.functions.append(function)
-                del self.undefined[key]
+                del self.undefined[name]
 
     def _directive(self) -> None:
         module = self.module
@@ -122,7 +129,7 @@ class ModuleParser(FunctionParser):
         elif self.accept_word("attributes"):
             if self.kind != token.HASH:
                 raise self.expected("the number of an attribute group")
-            key = self.take()
+            key = self.take_token()
             self.expect(token.EQUALS)
             self.expect(token.OPEN_BRACE)
             attributes: tuple[Attribute, ...] = ()
@@ -162,12 +169,12 @@ class ModuleParser(FunctionParser):
         head = decode(self.data[start : self.start])
         self.module.summary.append(head + (f"({self.group_text()})" if self.kind == token.OPEN else str(self.count())))
 
-    def _settle(self, key: str, position: int) -> None:
-        if self.undefined.pop(key, -1) < 0:
-            raise self.error_at(position, f"{key} is defined twice")
+    def _settle(self, name: Token, position: int) -> None:
+        if self.undefined.pop(name, -1) < 0:
+            raise self.error_at(position, f"{name} is defined twice")
 
     def _type_definition(self) -> None:
-        start, text = self.start, self.take()
+        start, name = self.start, self.take_token()
         self.expect(token.EQUALS)
         self.expect_word("type")
         body = self.start
@@ -175,12 +182,12 @@ class ModuleParser(FunctionParser):
         if self.kind != token.OPEN_BRACE and (is_packed or self.text != "opaque"):
             self.seek(body)
             aliased = self.type()
-            if text in self.types:
-                raise self.error_at(start, f"{text} is no struct, so it must be defined once, before it is used")
-            self.types[text] = aliased
+            if name.type is not None:
+                raise self.error_at(start, f"{name} is no struct, so it must be defined once, before it is used")
+            name.type = aliased
             return
-        struct = self.named_type(text, start)
-        self._settle(key_of(text), start)
+        struct = self.named_type(name, start)
+        self._settle(name, start)
         if not self.accept_word("opaque"):
             struct.packed = is_packed
             struct.members = self.members()
@@ -188,18 +195,24 @@ class ModuleParser(FunctionParser):
             if struct.packed:
                 self.expect(token.CLOSE_ANGLE)
 
-    def _metadata_definition(self) -> None:
-        if self.at_node_number():
-            start, number = self.start, self.digits(self.start + 1)
-            node = self.numbered_node()
-            if self.undefined_nodes.pop(number, -1) < 0:
-                raise self.error_at(start, f"!{number} is defined twice")
-            self.expect(token.EQUALS)
-            self.node_body(node)
-            return
+    def _node_definition(self) -> None:
+        start, number = self.start, self.number
+        self.advance()
+        if self.kind != token.EQUALS:
+            raise self.expected("'='")
+        if not self.table.define(number, self.end):
+            raise self.error_at(start, f"!{number} is defined twice")
+        end = self.table.skim_body(self.end)
+        self.seek(end or self.end)
+        if not end:
+            self.node_body(self.numbered_node(number))
+
+    def _named_metadata(self) -> None:
         nodes: list[MetadataNode] = self.module.named_metadata.setdefault(self.attachment_kind(), [])
         self.expect(token.EQUALS)
-        self.expect_word("!")
+        if self.kind != token.BANG or self.token.name != "":
+            raise self.expected("'!'")
+        self.advance()
         self.expect(token.OPEN_BRACE)
         before = len(nodes)
         while self.more(token.CLOSE_BRACE, len(nodes) == before):
@@ -214,33 +227,31 @@ class ModuleParser(FunctionParser):
             )
         return found
 
-    def _global_name(self) -> str:
+    def _global_name(self) -> Token:
         """An empty name stands for the next number."""
-        text = self.take()
-        if text == '@""':
-            text = f"@{self.next_global}"
-        number = name_of(text)
-        if isinstance(number, int):
-            self.next_global = number + 1
-        return text
+        name = self.take_token()
+        if name.name == "":
+            name = self.token_of(b"@%d" % self.next_global)
+        if isinstance(name.name, int):
+            self.next_global = name.name + 1
+        return name
 
-    def _declare(self, symbol: Global, text: str, position: int, qualifiers: dict[str, str]) -> None:
+    def _declare(self, symbol: Global, name: Token, position: int, qualifiers: dict[str, str]) -> None:
         for field, word in qualifiers.items():
             setattr(symbol, field, word)
-        key = key_of(text)
-        type = self.shared(self.module.types.pointer_to(symbol.value_type, symbol.address_space))
-        reference = self.references.get(key)
-        if reference is None:
-            reference = self.references[key] = GlobalReference(type, NO_GLOBAL)
+        type = self.module.types.pointer_to(symbol.value_type, symbol.address_space)
+        reference = name.value
+        if not isinstance(reference, GlobalReference):
+            reference = name.value = GlobalReference(type, NO_GLOBAL)
         else:
             if reference.type is not types.VOID:
-                self.check_type(type, reference.type, self.undefined.get(key, position))
-            self._settle(key, position)
+                self.check_type(type, reference.type, self.undefined.get(name, position))
+            self._settle(name, position)
         reference.type = type
         symbol.adopt(reference)
 
     def _global(self) -> None:
-        start, text = self.start, self._global_name()
+        start, name = self.start, self._global_name()
         self.expect(token.EQUALS)
         qualifiers = self._qualifiers()
         space = self.address_space(0)
@@ -254,20 +265,20 @@ class ModuleParser(FunctionParser):
             target = self.constant(types.VOID if self.text in OPERATIONS else self.type())
             space = target.type.address_space if isinstance(target.type, PointerType) else 0
             if kind == "alias":
-                symbol = Alias(name_of(text), type, target)
+                symbol = Alias(name.name, type, target)
                 self.module.aliases.append(symbol)
             else:
-                symbol = IFunc(name_of(text), type, target)
+                symbol = IFunc(name.name, type, target)
                 self.module.ifuncs.append(symbol)
         else:
             is_declaration = qualifiers.get("linkage") in ("external", "extern_weak")
             symbol = GlobalVariable(
-                name_of(text), type, None if is_declaration else self.constant(type), kind == "constant"
+                name.name, type, None if is_declaration else self.constant(type), kind == "constant"
             )
             symbol.externally_initialized = externally_initialized
             self.module.globals.append(symbol)
         symbol.address_space = space
-        self._declare(symbol, text, start, qualifiers)
+        self._declare(symbol, name, start, qualifiers)
         while self.accept(token.COMMA):
             if not self._property(symbol):
                 symbol.metadata.append((self.attachment_kind(), self.node()))
@@ -285,7 +296,7 @@ class ModuleParser(FunctionParser):
         elif self.accept_word("comdat"):
             symbol.comdat = str(symbol.name)
             if self.accept(token.OPEN):
-                symbol.comdat = str(name_of(self.text))
+                symbol.comdat = str(self.token.name)
                 self.expect(token.COMDAT)
                 self.expect(token.CLOSE)
         elif isinstance(symbol, Function):
@@ -317,7 +328,7 @@ class ModuleParser(FunctionParser):
         convention, return_attributes, returns = self.calling_convention(), self.return_attributes(), self.type()
         if self.kind != token.GLOBAL:
             raise self.expected("the name of the function")
-        start, text = self.start, self._global_name()
+        start, name = self.start, self._global_name()
         self.start_function()
         self.expect(token.OPEN)
         parameters: list[Parameter] = []
@@ -331,12 +342,12 @@ class ModuleParser(FunctionParser):
             position = self.start
             if has_body and self.kind != token.LOCAL:
                 self.module.shows_numbers = False
-            self.define(parameters[-1], self.take() if self.kind == token.LOCAL else "", position)
-        function = Function(name_of(text), parameters, returns, variadic)
+            self.define(parameters[-1], self.take_token() if self.kind == token.LOCAL else None, position)
+        function = Function(name.name, parameters, returns, variadic)
         function.calling_convention, function.return_attributes = convention, return_attributes
         qualifiers.update(self._qualifiers())
         function.address_space = self.address_space(self.program_address_space)
-        self._declare(function, text, start, qualifiers)
+        self._declare(function, name, start, qualifiers)
         self.function_attributes(function)
         while self._property(function):
             pass

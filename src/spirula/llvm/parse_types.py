@@ -6,7 +6,7 @@ from typing import Final
 
 from spirula.llvm import lexer as token
 from spirula.llvm import types
-from spirula.llvm.lexer import Lexer, key_of, name_of
+from spirula.llvm.lexer import Lexer, Token
 from spirula.llvm.metadata import Attribute
 from spirula.llvm.module import Module
 from spirula.llvm.types import (
@@ -47,44 +47,46 @@ class TypeParser(Lexer):
         # By spelling, so that equal types are mostly one object.
         self.types: dict[str, Type] = {type.spelling: type for type in BUILT_IN_TYPES}
         # Where each name that has no definition yet was first used.
-        self.undefined: dict[str, int] = {}
-        self.plain_attributes: dict[str, Attribute] = {}
+        self.undefined: dict[Token, int] = {}
         self.program_address_space = 0
 
     def shared(self, type: Type) -> Type:
         return self.types.setdefault(type.spelling, type)
 
     def at_type(self) -> bool:
-        text = self.text
-        if self.kind != token.WORD or text in self.types:
+        if self.kind != token.WORD or self.token.type is not None:
             return True
-        return text == "ptr" or text == "target" or (text[0] in "ib" and text[1:].isdecimal())
+        if self.token.attribute is not None:
+            return False
+        text = self.text
+        return text in self.types or text == "ptr" or text == "target" or (text[0] in "ib" and text[1:].isdecimal())
 
     def type(self) -> Type:
-        type = self.types.get(self.text)
+        type = self.token.type
         if type is None:
             type = self._new_type()
         else:
             self.advance()
-        if self.kind == token.STAR or self.kind == token.OPEN or self.text == "addrspace":
-            return self._suffixed(type)
-        return type
+        return self._suffixed(type) if self._at_suffix() else type
+
+    def _at_suffix(self) -> bool:
+        kind = self.kind
+        return kind == token.STAR or kind == token.OPEN or (kind == token.WORD and self.text == "addrspace")
 
     def _suffixed(self, type: Type) -> Type:
         depth = self.depth
-        while self.kind == token.STAR or self.kind == token.OPEN or self.text == "addrspace":
+        while self._at_suffix():
             self.enter()
             if self.kind == token.OPEN:
-                type = self._function_type(type)
+                type = self.shared(self._function_type(type))
             elif type is types.POINTER and self.kind != token.STAR:
-                type = PointerType(self.address_space(0))
+                type = self.shared(PointerType(self.address_space(0)))
             else:
                 space = self.address_space(0)
                 self.expect(token.STAR)
                 if self.opaque_pointers is None:
                     raise OtherPointers
                 type = self.module.types.pointer_to(type, space)
-            type = self.shared(type)
         self.depth = depth
         return type
 
@@ -103,7 +105,7 @@ class TypeParser(Lexer):
             return default
         self.expect(token.OPEN)
         layout = self.module.data_layout
-        if self.text == '"A"' or self.text == '"G"' or self.text == '"P"':
+        if self.data[self.start : self.end] in (b'"A"', b'"G"', b'"P"'):
             spaces = {"A": layout.alloca_address_space, "G": layout.global_address_space}
             space = spaces.get(self.string(), layout.program_address_space)
         else:
@@ -113,9 +115,12 @@ class TypeParser(Lexer):
 
     def _new_type(self) -> Type:
         self.enter()
-        type = self._word_type() if self.kind == token.WORD else self._composite_type()
+        first = self.token
+        type = self.shared(self._word_type() if self.kind == token.WORD else self._composite_type())
+        if first.kind == token.WORD and first.text != "target":
+            first.type = type
         self.depth -= 1
-        return self.shared(type)
+        return type
 
     def _word_type(self) -> Type:
         if not self.at_type():
@@ -133,6 +138,8 @@ class TypeParser(Lexer):
             while self.more(token.CLOSE, False):
                 parameters.append(self.count() if self.kind == token.NUMBER else self.type())
             return TargetType(name, parameters)
+        if text in self.types:
+            return self.types[text]
         if len(text) > 9 or not 0 < int(text[1:]) <= MAX_INTEGER_WIDTH:
             raise self.error_at(start, f"the width of an integer must be from 1 to {MAX_INTEGER_WIDTH}")
         return IntegerType(int(text[1:])) if text[0] == "i" else ByteType(int(text[1:]))
@@ -140,7 +147,7 @@ class TypeParser(Lexer):
     def _composite_type(self) -> Type:
         if self.kind == token.LOCAL:
             start = self.start
-            return self.named_type(self.take(), start)
+            return self.named_type(self.take_token(), start)
         if self.kind == token.OPEN_BRACE:
             return StructType(self.members())
         if self.accept(token.OPEN_SQUARE):
@@ -165,7 +172,7 @@ class TypeParser(Lexer):
         """A length and the `x` after it, which needs no space between."""
         if self.kind == token.NUMBER and self.text.endswith("x"):
             self.end -= 1
-            self.text = self.text[:-1]
+            self.token = Token(token.NUMBER, self.text[:-1], "")
         count = self.count()
         self.expect_word("x")
         return count
@@ -177,34 +184,35 @@ class TypeParser(Lexer):
             members.append(self.type())
         return members
 
-    def named_type(self, text: str, position: int) -> StructType:
-        name = name_of(text)
-        struct = self.module.types.named.get(name)
+    def named_type(self, name: Token, position: int) -> StructType:
+        struct = self.module.types.named.get(name.name)
         if struct is None:
-            struct = self.module.types.named[name] = StructType([], False, name, True)
-            self.undefined[key_of(text)] = position
-        self.types[text] = struct
+            struct = name.type = self.module.types.named[name.name] = StructType([], False, name.name, True)
+            self.undefined[name] = position
         return struct
 
     def attribute(self) -> Attribute:
         if self.kind == token.STRING:
             key = self.string()
             return Attribute(key, self.string() if self.accept(token.EQUALS) else None, True)
-        name = self.word("an attribute")
+        word, name = self.token, self.word("an attribute")
         if self.accept(token.EQUALS) or (self.kind == token.NUMBER and name == "align"):
-            return Attribute(name, self.count())
+            return self._shared_attribute(word, self.count())
         if self.kind != token.OPEN:
-            plain = self.plain_attributes.get(name)
-            if plain is None:
-                plain = self.plain_attributes[name] = Attribute(name)
-            return plain
+            return self._shared_attribute(word, None)
         if name in TYPE_ATTRIBUTES:
             self.advance()
             attribute = Attribute(name, self.type())
             self.expect(token.CLOSE)
             return attribute
         text = self.group_text()
-        return Attribute(name, int(text) if text.isdecimal() and len(text) <= 20 else text)
+        return self._shared_attribute(word, int(text) if text.isdecimal() and len(text) <= 20 else text)
+
+    def _shared_attribute(self, word: Token, value: int | str | None) -> Attribute:
+        attribute = word.attribute
+        if attribute is None or (attribute.value is not value and attribute.value != value):
+            attribute = word.attribute = Attribute(word.text, value)
+        return attribute
 
     def return_attributes(self) -> tuple[Attribute, ...]:
         """Any word that starts no type is an attribute, so those of a later LLVM are read too."""
@@ -220,7 +228,7 @@ class TypeParser(Lexer):
 
     def calling_convention(self) -> str:
         text = self.text
-        if self.kind != token.WORD or text in self.types or text in self.plain_attributes:
+        if self.kind != token.WORD or self.token.type is not None or self.token.attribute is not None:
             return "ccc"
         if self.accept_word("cc"):
             return f"cc{self.count()}"

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from _thread import allocate_lock
 from typing import Final, final
 
 from spirula.llvm import constants, instructions, types
 from spirula.llvm import lexer as token
 from spirula.llvm.floats import parse_float
 from spirula.llvm.instructions import BINARY_OPERATIONS, CASTS
-from spirula.llvm.lexer import key_of, name_of
-from spirula.llvm.metadata import Attribute, MetadataNode, Symbol
+from spirula.llvm.lexer import Token
+from spirula.llvm.metadata import Attribute, DebugRecord, MetadataNode, Symbol, UnreadText
+from spirula.llvm.parse_nodes import NodeTable
 from spirula.llvm.parse_types import TypeParser
 from spirula.llvm.types import ArrayType, ByteType, FloatType, IntegerType, PointerType, StructType, Type, VectorType
 from spirula.llvm.values import (
@@ -53,17 +55,50 @@ class Forward(Value):
         self.position = position
 
 
+@final
+class SkimmedText(UnreadText):
+    """Has a parser of its own, so that a node keeps the text alive but not the module."""
+
+    def __init__(self, table: NodeTable) -> None:
+        self.table = table
+        self.parser: ValueParser | None = None
+        self.lock = allocate_lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SkimmedText, (self.table,)
+
+    def _parser_at(self, position: int) -> ValueParser:
+        parser = self.parser
+        if parser is None:
+            parser = ValueParser(self.table.data, True)
+            parser.table, parser.skimmed = self.table, self
+            self.parser = parser
+        parser.depth = 0
+        parser.seek(position)
+        return parser
+
+    def fill(self, owner: object) -> None:
+        with self.lock:
+            if isinstance(owner, MetadataNode) and owner.unread is not None:
+                self._parser_at(self.table.body(owner.unread_at)).node_body(owner)
+            elif isinstance(owner, Instruction) and owner.unread is not None:
+                owner.metadata = self._parser_at(owner.unread_at).attachments()
+            elif isinstance(owner, DebugRecord) and owner.unread is not None:
+                owner.arguments = (*owner.read_arguments, *self._parser_at(owner.unread_at).metadata_list(token.CLOSE))
+
+
 class ValueParser(TypeParser):
     def __init__(self, data: bytes, opaque_pointers: bool | None) -> None:
         super().__init__(data, opaque_pointers)
-        self.references: dict[str, GlobalReference] = {}
-        self.nodes: dict[int, MetadataNode] = {}
-        # Where each node that has no definition yet was first used.
-        self.undefined_nodes: dict[int, int] = {}
+        self.table = NodeTable(self.data)
+        self.skimmed = SkimmedText(self.table)
+        # By their text, up to the name of the value.
+        self.known_attributes: dict[bytes, tuple[Attribute, ...]] = {}
+        self.known_floats: dict[str, int] = {}
         self.symbols: dict[str, Symbol] = {}
-        self.field_names: dict[str, str] = {}
-        # The values of the function being read; None outside one.
-        self.locals: dict[str, Value] | None = None
+        # The names that have a value in the function being read.
+        self.scope: list[Token] = []
+        self.allows_locals = False
         self.saw_forward = False
         self.block_addresses: list[tuple[constants.BlockAddress, int]] = []
         # Whether the last operation took the comma before its attachments.
@@ -85,14 +120,12 @@ class ValueParser(TypeParser):
             return MetadataOperand(self.metadata())
         if self.kind != token.LOCAL:
             return self.constant(type)
-        scope = self.locals
-        if scope is None:
+        if not self.allows_locals:
             raise self.expected("a constant")
-        value = scope.get(self.text)
+        value = self.token.value
         if value is None:
-            value = scope.get(key_of(self.text))
-            if value is None:
-                value = scope[key_of(self.text)] = Forward(type, self.start)
+            value = self.token.value = Forward(type, self.start)
+            self.scope.append(self.token)
         if isinstance(value, Forward):
             self.saw_forward = True
         self.check_type(value.type, type, self.start)
@@ -102,11 +135,10 @@ class ValueParser(TypeParser):
     def reference(self, type: Type) -> GlobalReference:
         if self.kind != token.GLOBAL:
             raise self.expected("the name of a global")
-        key = key_of(self.text)
-        reference = self.references.get(key)
-        if reference is None:
-            reference = self.references[key] = GlobalReference(type, NO_GLOBAL)
-            self.undefined[key] = self.start
+        reference = self.token.value
+        if not isinstance(reference, GlobalReference):
+            reference = self.token.value = GlobalReference(type, NO_GLOBAL)
+            self.undefined[self.token] = self.start
         if reference.type is types.VOID:
             reference.type = type
         elif type is not types.VOID:
@@ -117,7 +149,7 @@ class ValueParser(TypeParser):
     def constant(self, type: Type) -> Value:
         if self.kind == token.GLOBAL and isinstance(type, PointerType):
             return self.reference(type)
-        if self.kind == token.NUMBER or (self.kind == token.WORD and self.text[1:3] == "0x"):
+        if self.kind == token.NUMBER or self._at_hexadecimal():
             return self._number(type)
         keyword = KEYWORD_CONSTANTS.get(self.text)
         if keyword is not None:
@@ -125,26 +157,32 @@ class ValueParser(TypeParser):
             return keyword(type)
         start = self.start
         self.enter()
-        scope, self.locals = self.locals, None
+        allows_locals, self.allows_locals = self.allows_locals, False
         value = self._word_constant(type) if self.kind == token.WORD else self._aggregate(type)
-        self.locals = scope
+        self.allows_locals = allows_locals
         self.depth -= 1
         if type is not types.VOID:
             self.check_type(value.type, type, start)
         return value
+
+    def _at_hexadecimal(self) -> bool:
+        """A number such as `u0x1F` starts with a letter."""
+        return self.kind == token.WORD and self.data[self.start + 1] == 48 and self.data[self.start + 2] == 120
 
     def _number(self, type: Type) -> Constant:
         if isinstance(type, (IntegerType, ByteType)):
             return constants.Integer(type, self.integer())
         if not isinstance(type, FloatType):
             raise self.expected(f"a value of type {type}")
-        text = self.text
+        text = self.written()
         if text.endswith("nan") and self.data[self.end] == token.OPEN:
             self.advance()
             return constants.Float(type, 0.0, parse_float(type.spelling, type.width, f"{text}({self.group_text()})"))
-        value = constants.Float(type, 0.0, parse_float(type.spelling, type.width, text))
+        bits = self.known_floats.get(f"{type.spelling} {text}")
+        if bits is None:
+            bits = self.known_floats[f"{type.spelling} {text}"] = parse_float(type.spelling, type.width, text)
         self.advance()
-        return value
+        return constants.Float(type, 0.0, bits)
 
     def values(self, closer: int) -> list[Value]:
         values: list[Value] = []
@@ -205,7 +243,7 @@ class ValueParser(TypeParser):
             self.expect(token.COMMA)
             if self.kind != token.LOCAL:
                 raise self.expected("a label")
-            value = constants.BlockAddress(function, Block(name_of(self.take())))
+            value = constants.BlockAddress(function, Block(self.take_token().name))
             value.type = type
             self.block_addresses.append((value, start))
         self.expect(token.CLOSE)
@@ -213,7 +251,7 @@ class ValueParser(TypeParser):
 
     def flags(self) -> tuple[str, ...]:
         flags: tuple[str, ...] = ()
-        while self.kind == token.WORD and self.text in FLAGS:
+        while self.kind == token.WORD and self.token.type is None and self.text in FLAGS:
             flag = self.take()
             if flag == "inrange":
                 flag = f"inrange({self.group_text()})"
@@ -296,66 +334,79 @@ class ValueParser(TypeParser):
             return instructions.ShuffleVector(first, self.next_value(), self.next_value())
         return instructions.FNeg(first) if opcode == "fneg" else instructions.Freeze(first)
 
+    def _at_attribute(self) -> bool:
+        return self.kind == token.STRING or (
+            self.kind == token.WORD and self.text not in VALUE_WORDS and not self._at_hexadecimal()
+        )
+
     def parameter_attributes(self) -> tuple[Attribute, ...]:
-        attributes: tuple[Attribute, ...] = ()
-        while self.kind == token.STRING or (
-            self.kind == token.WORD and self.text not in VALUE_WORDS and self.text[1:3] != "0x"
-        ):
+        if not self._at_attribute():
+            return ()
+        data, end = self.data, self.end
+        while data[end] != token.LOCAL and data[end] != token.NEWLINE and end - self.start < 200:
+            end += 1
+        written = data[self.start : end + 1]
+        attributes = self.known_attributes.get(written)
+        if attributes is not None:
+            self.seek(end)
+            return attributes
+        attributes = ()
+        while self._at_attribute():
             attributes = self.with_attribute(attributes)
+        if self.start == end and self.kind == token.LOCAL:
+            self.known_attributes[written] = attributes
         return attributes
 
-    def at_node_number(self) -> bool:
-        return self.kind == token.BANG and 48 <= self.data[self.start + 1] <= 57
-
-    def numbered_node(self) -> MetadataNode:
-        number = self.digits(self.start + 1)
-        node = self.nodes.get(number)
+    def numbered_node(self, number: int) -> MetadataNode:
+        node = self.table.nodes.get(number)
         if node is None:
-            if number < 0:
-                raise self.expected("the number of a node")
-            node = self.nodes[number] = MetadataNode()
-            self.undefined_nodes[number] = self.start
-        self.advance()
+            node = self.table.nodes[number] = MetadataNode()
+            node.unread, node.unread_at = self.skimmed, number
         return node
 
     def node(self) -> MetadataNode:
-        return self.numbered_node() if self.at_node_number() else self.node_body(MetadataNode())
+        if self.kind != token.NODE:
+            return self.node_body(MetadataNode())
+        self.table.use(self.number)
+        node = self.numbered_node(self.number)
+        self.advance()
+        return node
 
     def node_body(self, node: MetadataNode) -> MetadataNode:
         self.enter()
-        node.distinct = self.accept_word("distinct")
+        distinct = self.accept_word("distinct")
         if self.kind != token.BANG:
             raise self.expected("metadata")
-        node.kind = self._field_name(self.take())
-        self.expect(token.OPEN if node.kind else token.OPEN_BRACE)
+        kind = self.take_name()
+        self.expect(token.OPEN if kind else token.OPEN_BRACE)
         # Only an argument list may hold local values.
-        scope = self.locals
-        if node.kind != "DIArgList":
-            self.locals = None
-        if node.kind and self.kind == token.LABEL:
-            while self.more(token.CLOSE, not node.fields):
+        allows_locals = self.allows_locals
+        self.allows_locals = allows_locals and kind == "DIArgList"
+        fields: dict[str, object] = {}
+        if kind and self.kind == token.LABEL:
+            while self.more(token.CLOSE, not fields):
                 if self.kind != token.LABEL:
                     raise self.expected("the name of a field")
-                name = self._field_name(self.take())
-                node.fields[name] = self.metadata()
-        else:
-            node.elements = tuple(self.metadata_list(token.CLOSE if node.kind else token.CLOSE_BRACE))
-        self.locals = scope
+                name = self.take_name()
+                fields[name] = self.metadata()
+        elements = () if fields else tuple(self.metadata_list(token.CLOSE if kind else token.CLOSE_BRACE))
+        node.hold(kind, elements, fields, distinct)
+        self.allows_locals = allows_locals
         self.depth -= 1
         return node
 
-    def _field_name(self, text: str) -> str:
-        """The text without its `!` or colon, in one string for all nodes."""
-        name = self.field_names.get(text)
-        if name is None:
-            name = self.field_names[text] = text.strip("!:")
-        return name
-
     def attachment_kind(self) -> str:
-        if self.kind != token.BANG or self.at_node_number() or self.text == "!":
+        if self.kind != token.BANG or self.token.name == "":
             raise self.expected("the name of an attachment")
-        text = self.take()
-        return str(name_of(text)) if "\\" in text else self._field_name(text)
+        return self.take_name()
+
+    def attachments(self) -> dict[str, MetadataNode]:
+        """Those of an instruction."""
+        found: dict[str, MetadataNode] = {}
+        while not found or self.accept(token.COMMA):
+            kind = self.attachment_kind()
+            found[kind] = self.node()
+        return found
 
     def metadata_list(self, closer: int) -> list[object]:
         self.enter()
@@ -367,6 +418,8 @@ class ValueParser(TypeParser):
 
     def metadata(self) -> object:
         kind = self.kind
+        if kind == token.NODE:
+            return self.node()
         if kind == token.BANG:
             if self.data[self.start + 1] != token.STRING:
                 return self.node()
@@ -376,10 +429,10 @@ class ValueParser(TypeParser):
             return self.integer()
         if kind == token.STRING:
             return self.string()
-        if kind == token.OPEN_BRACE and self.source[self.start - 10 : self.start].rstrip().endswith("operands:"):
+        if kind == token.OPEN_BRACE and self.data[self.start - 10 : self.start].rstrip().endswith(b"operands:"):
             self.advance()
             return self.metadata_list(token.CLOSE_BRACE)
-        if self.text == "distinct":
+        if self.token.type is None and self.text == "distinct":
             return self.node()
         if self.at_type():
             type = self.type()

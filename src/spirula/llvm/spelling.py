@@ -4,16 +4,15 @@ import re
 from typing import Final
 
 _PLAIN_NAME: Final = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
-_ESCAPE: Final = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
+_BACKSLASH: Final = re.compile(rb"\\(?:\\|(?![0-9a-fA-F]{2}))")
 _ESCAPES: Final = {byte: f"\\{byte:02X}" for byte in range(256) if not 32 <= byte < 127 or byte in b'"\\'}
 
 
-def _escaped_byte(match: re.Match[bytes]) -> bytes:
-    return b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)])
-
-
 def unescape(raw: bytes) -> bytes:
-    return _ESCAPE.sub(_escaped_byte, raw) if b"\\" in raw else raw
+    if b"\\" not in raw:
+        return raw
+    # Once a backslash that stands for itself is `\5C`, every escape is one of Python's without its x.
+    return _BACKSLASH.sub(rb"\\5C", raw).replace(b"\\", b"\\x").decode("unicode_escape").encode("latin-1")
 
 
 def decode(data: bytes) -> str:

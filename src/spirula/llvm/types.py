@@ -30,9 +30,16 @@ class Typed:
 class Type(Typed):
     def __init__(self, spelling: str) -> None:
         self.spelling = spelling
+        self._pointer: PointerType | None = None
 
     def get_type(self, types: Types) -> Type:
         return self
+
+    def typed_pointer(self, address_space: int) -> PointerType:
+        pointer = self._pointer
+        if pointer is None or pointer.address_space != address_space:
+            pointer = self._pointer = PointerType(address_space, self)
+        return pointer
 
     def __str__(self) -> str:
         return self.spelling
@@ -186,7 +193,7 @@ class Types:
 
     def pointer_to(self, pointee: Type, address_space: int = 0) -> PointerType:
         if not self.opaque_pointers:
-            return PointerType(address_space, pointee)
+            return pointee.typed_pointer(address_space)
         return PointerType(address_space) if address_space else POINTER
 
     def define(self, name: str, members: list[Type], packed: bool = False) -> StructType:

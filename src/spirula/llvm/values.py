@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar, final
 
-from spirula.llvm.metadata import Attribute, DebugLocation, DebugRecord, MetadataNode, location_of
+from spirula.llvm.metadata import Attribute, DebugLocation, DebugRecord, MetadataNode, UnreadText, location_of
 from spirula.llvm.types import LABEL, METADATA, POINTER, Type, Typed, Types
 
 
@@ -63,24 +63,35 @@ class Instruction(Value):
     """`type` is that of the result, worked out when the instruction is made."""
 
     opcode: ClassVar[str] = ""
-    # The fields that hold operands, alone or in lists and tuples.
-    operand_fields: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, type: Type) -> None:
         super().__init__(type)
         # Such as `nsw`, `inbounds`, `volatile` and the fast-math flags, in LLVM's order.
         self.flags: tuple[str, ...] = ()
-        self.metadata: dict[str, MetadataNode] = {}
+        self._metadata: dict[str, MetadataNode] | None = None
+        self.unread: UnreadText | None = None
+        self.unread_at = 0
         # Those that stand before the instruction.
         self.debug_records: tuple[DebugRecord, ...] = ()
 
     @property
     def operands(self) -> list[Value]:
         """Every value that the instruction uses, blocks and callee included."""
-        found: list[Value] = []
-        for field in self.operand_fields:
-            _gather(getattr(self, field), found)
-        return found
+        return []
+
+    @property
+    def metadata(self) -> dict[str, MetadataNode]:
+        unread = self.unread
+        if unread is not None:
+            unread.fill(self)
+        if self._metadata is None:
+            self._metadata = {}
+        return self._metadata
+
+    @metadata.setter
+    def metadata(self, metadata: dict[str, MetadataNode]) -> None:
+        self._metadata = metadata
+        self.unread = None
 
     @property
     def debug_location(self) -> DebugLocation | None:
@@ -88,31 +99,20 @@ class Instruction(Value):
 
     def replace_operands(self, replacements: Mapping[Value, Value]) -> None:
         """Use other values in place of some, in debug records too."""
-        for field in self.operand_fields:
+        for field in getattr(self, "__match_args__", ()):
             setattr(self, field, _replaced(getattr(self, field), replacements))
         for record in self.debug_records:
-            record.arguments = _replaced(record.arguments, replacements)
-
-
-def _gather(part: object, found: list[Value]) -> None:
-    if isinstance(part, list):
-        for inner in part:
-            _gather(inner, found)
-    elif isinstance(part, tuple):
-        for inner in part:
-            _gather(inner, found)
-    elif isinstance(part, Value):
-        found.append(part)
+            record.read_arguments = _replaced(record.read_arguments, replacements)
 
 
 def _replaced(part: object, replacements: Mapping[Value, Value]) -> Any:
     if isinstance(part, list):
         return [_replaced(inner, replacements) for inner in part]
-    if isinstance(part, tuple):
+    if isinstance(part, tuple) and part:
         return tuple([_replaced(inner, replacements) for inner in part])
     if isinstance(part, MetadataOperand):
         part.content = _replaced(part.content, replacements)
-    elif isinstance(part, MetadataNode) and part.kind == "DIArgList":
+    elif isinstance(part, MetadataNode) and part.unread is None and part.kind == "DIArgList":
         part.elements = tuple(
             [replacements.get(inner, inner) if isinstance(inner, Value) else inner for inner in part.elements]
         )
