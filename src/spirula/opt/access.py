@@ -33,10 +33,6 @@ _MAX_STORES_PASSED: Final = 32
 _MAX_UNSEEN_STORES: Final = 8
 
 
-def _key_of(pointer: Node, state: Node) -> int:
-    return ((id(pointer) & 0xFFFFFFFF) << 24) + id(state)
-
-
 @final
 class Access:
     def __init__(self, builder: Builder, aliases: Aliases, function: Function) -> None:
@@ -48,7 +44,8 @@ class Access:
         self.memories = [Cell(self.module.void, function, None, index) for index in range(MEMORY_COUNT)]
         for memory in self.memories:
             memory.value = self.unknown_state()
-        self.loads: dict[int, Node] = {}
+        # The latest load of each pointer, by the state of its memory.
+        self.loads: dict[Node, dict[Node, Node]] = {}
         # The latest stores that nothing can have seen yet. Control flow clears the list.
         self.unseen: list[Node] = []
         # What each cell that keeps its variable was last given, and where. Control flow clears this too.
@@ -181,13 +178,11 @@ class Access:
         if memory == CONSTANT:
             return builder.number(op.Load, type, [pointer], literals, decorations)
         state = self.memories[memory].value if memory != UNSTABLE and self.is_forwarded(memory) else None
-        passed = 0
+        passed, loads = 0, self.loads.get(pointer)
         while state is not None:
-            key = _key_of(pointer, state)
-            known = self.loads.get(key)
-            if known is not None and known.args[0] is pointer and known.note is state and is_visible(known):
-                if known.decorations == decorations:
-                    return known
+            known = None if loads is None else loads.get(state)
+            if known is not None and is_visible(known) and known.decorations == decorations:
+                return known
             if state.op != op.Store or passed == _MAX_STORES_PASSED:
                 break
             if state.args[0] is pointer and is_visible(state.args[1]) and state.args[1].type is type:
@@ -203,7 +198,9 @@ class Access:
             self.unseen = [store for store in self.unseen if self.is_apart(store.args[0], pointer, memory)]
         if state is not None:
             node.note = state
-            self.loads[_key_of(pointer, state)] = node
+            if loads is None:
+                loads = self.loads[pointer] = {}
+            loads[state] = node
         return node
 
     def store(self, pointer: Node, value: Node, literals: tuple[int, ...]) -> None:
