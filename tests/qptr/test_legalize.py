@@ -202,3 +202,9 @@ def test_what_must_keep_its_type_is_refused_by_name():
     text, _ = case("%f = OpBitcast %to_float %colour; OpStore %f %one", {}, declarations)
     with pytest.raises(spirula.Error, match="Output memory must keep its type"):
         spirula.optimize(text, "--legalize-pointers")
+
+
+def test_opencl_flavour_is_refused_with_the_way_to_build_it():
+    text = "OpCapability Addresses\nOpCapability Linkage\nOpCapability Kernel\nOpMemoryModel Physical64 OpenCL"
+    with pytest.raises(spirula.Error, match=r"OpenCL's flavour.*spirula build"):
+        spirula.optimize(text, "--legalize-pointers")

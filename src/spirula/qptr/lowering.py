@@ -44,12 +44,12 @@ _PASSABLE = (StorageClass.Function, StorageClass.Private, StorageClass.Workgroup
 
 
 def lower(module: Module) -> None:
-    """Make every logical pointer a qptr. If any is cast, stepped, chosen or stored, calls are inlined first.
-
-    OpenCL's flavour of SPIR-V has only physical pointers, and stays as it is.
-    """
+    """Make every logical pointer a qptr. If any is cast, stepped, chosen or stored, calls are inlined first."""
     if Capability.Kernel in module.capabilities and module.addressing_model != AddressingModel.Logical:
-        return
+        raise Error(
+            "this is OpenCL's flavour of SPIR-V, whose parameters and built-ins Vulkan lacks too; give `spirula build`"
+            " the source, or the LLVM IR that `llvm-spirv -r` makes of this file"
+        )
     nodes = all_nodes(module)
     has_loose = any(_is_loose(node) for node in nodes)
     has_casts = any(node.op in (*_CASTS, op.ConvertUToPtr) and _is_logical(node.type) for node in nodes)
