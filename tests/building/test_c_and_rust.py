@@ -227,3 +227,38 @@ def test_high_bits_of_a_product_of_small_numbers_keep_its_sign(load, device, lev
     for found, (factor, shift) in zip(out, rows, strict=True):
         product = factors[factor](a).astype("i8") * factors[factor](b)
         assert found.tolist() == (product >> shift).astype("i2").tolist(), factor
+
+
+@at_both_levels
+def test_c_has_strings_and_characters(load, level):
+    kernel = load(
+        ".c",
+        """#include <ctype.h>
+        #include <inttypes.h>
+        #include <string.h>
+        void k(const char *text, char *copy, int32_t *out) {
+            strncpy(copy + 12, text + 7, 4);
+            for (char *at = strcat(strcpy(copy, text), "!"); *at; at++) *at = isdigit(*at) ? '#' : toupper(*at);
+            int32_t found[] = {strchr(text, 'l') - text, strrchr(text, 'l') - text, strstr(text, "lo") - text,
+                !strstr(text, "low"), !memchr(text, '2', 6), strcmp(text, "help") < 0, !strncmp(text, "help", 3)};
+            memcpy(out, found, sizeof found);
+        }""",
+        level,
+    )
+    copy, out = np.full(17, ord("?"), np.uint8), np.zeros(7, np.int32)
+    kernel(b"hello 42\0", copy, out, size=1, device="interpreter")
+    assert (copy.tobytes(), out.tolist()) == (b"HELLO ##!\0??2\0\0\0?", [2, 3, 3, 1, 1, 1, 1])
+
+
+@pytest.mark.parametrize("handler", ["", "#[panic_handler] fn stop(_: &core::panic::PanicInfo) -> ! { loop {} }"])
+def test_rust_is_linked_with_the_rest_of_core(load, handler):
+    text = """#[no_mangle] pub fn k(bytes: &[u8], out: &mut [u32]) {
+        let text = core::str::from_utf8(bytes).unwrap();
+        out[0] = text.chars().count() as u32;
+        out[1] = text.find('e').unwrap_or(99) as u32;
+    }"""
+    kernel, out = load(".rs", f"#![no_std]\n{text}\n{handler}"), np.zeros(2, np.uint32)
+    kernel("größer".encode(), out, size=1, device="interpreter")
+    assert out.tolist() == [6, 6]
+    with pytest.raises(spirula.Error, match=r"kernel\.rs:3:\d+: the kernel stopped"):
+        kernel(b"\xff", out, size=1, device="interpreter")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from spirula import files
@@ -68,6 +69,11 @@ def compile_kernels(
     try:
         return from_llvm(data, entry, keeps_lines=keeps_lines, is_run_here=is_run_here, can_describe=not keeps_lines)
     except Error:
+        if path.endswith(".rs"):
+            # Linking takes several times as long, and few kernels call a part of `core` that needs it.
+            with suppress(Error):
+                linked = compile_to_llvm(path, flags, keeps_lines, is_linked=True)[0]
+                return from_llvm(linked, entry, keeps_lines=keeps_lines, is_run_here=is_run_here)
         if keeps_lines:
             raise
     return from_llvm(compile_to_llvm(path, flags, True)[0], entry)

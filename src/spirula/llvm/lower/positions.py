@@ -33,6 +33,10 @@ def _is_library(path: str) -> bool:
 
 def plain_name(symbol: str) -> str:
     """The function's own name in a symbol that C++, OpenCL C or Rust mangled."""
+    if symbol.startswith("_R"):
+        # Rust's newer scheme ends in the length of the name and the name, unless that has generic arguments.
+        ends = [one[2] for one in re.finditer(r"(?=(\d{1,4})_?([A-Za-z_]\w*)$)", symbol) if int(one[1]) == len(one[2])]
+        return str(ends[-1]) if ends else symbol
     match, names = re.match(r"_ZL?(N?)", symbol), [symbol]
     rest = symbol[match.end() :] if match else ""
     while match and (length := re.match(r"\d{1,4}", rest)) and (match[1] or len(names) == 1):

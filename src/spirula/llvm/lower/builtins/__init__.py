@@ -85,7 +85,7 @@ def _find(name: str) -> Callable[[Call], Scalars] | None:
 
 def call(context: Context, symbol: str, source: llvm.Call | llvm.Invoke, arguments: list[Scalars]) -> Scalars:
     name = plain_name(symbol)
-    function = None if symbol.startswith("_ZN") else _find(name)
+    function = None if symbol.startswith(("_ZN", "_R")) else _find(name)
     if function is None:
         for pattern, cause in _REFUSED.items():
             if re.fullmatch(pattern, name) or re.fullmatch(pattern, symbol):

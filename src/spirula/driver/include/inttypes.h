@@ -1,0 +1,2 @@
+/* Kernels print nothing, so they need only the types. */
+#include <stdint.h>
