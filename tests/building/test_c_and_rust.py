@@ -83,13 +83,27 @@ def test_a_threaded_interpreter_with_static_state(load, device, level):
     assert result[0] == 47
 
 
-def test_complex_numbers_and_large_tables(load):
+@on_every_device
+def test_complex_numbers_and_large_tables(load, device):
     table = ",".join(str(index * 7 % 251) for index in range(70_000))
     text = f"const unsigned char table[] = {{{table}}};"
     kernel = load(".c", text + "void k(_Complex float *z, int at) { z[0] = z[0] * z[1] / z[2] + table[at]; }")
     z = np.array([1 + 2j, 3 - 1j, 1e30j], np.complex64)
-    kernel(z, 69_999, size=1, device="interpreter")
+    kernel(z, 69_999, size=1, device=device)
     assert (z[0].real, z[0].imag) == (69_999 * 7 % 251, pytest.approx(-5e-30, abs=1e-36))
+
+
+def test_tables_are_in_a_built_shader_and_beside_a_loaded_one(load):
+    text = f"""#include <assert.h>
+    const char bytes[70001] = {{[70000] = 5}};
+    const long longs[] = {{{",".join(map(str, range(100)))}}};
+    void k(long *a) {{ assert(a[0]); a[0] = bytes[a[0]] + (a[1] ? longs : a)[a[1]]; }}"""
+    loaded = load(".c", text)
+    built = spirula.kernel(spirula.build(loaded.path))
+    assert (len(loaded.interface.resources) > 2, len(built.interface.resources)) == (True, 1)
+    for kernel in (loaded, built):
+        kernel(a := np.array([70000, 30]), size=1, device="interpreter")
+        assert a[0] == 35
 
 
 def test_the_entry_is_chosen_by_name(source):

@@ -313,7 +313,7 @@ def test_the_top_of_a_wide_product_of_shorts_is_kept(load):
 
 @at_both_levels
 def test_what_drivers_let_pass_is_accepted(load, level):
-    text = """inline __attribute__((noinline)) int twice(int x) { return 2 * x; }
+    text = """inline __attribute__((noinline)) int twice(int x) { return x * (__OPENCL_VERSION__ / 100); }
     kernel void k(global int *a) { global int2 *pairs = a; a[0] = twice(pairs[0].y); }"""
     load(".cl", text, level)(a := np.array([0, 4], np.int32), size=1, device="interpreter")
     assert a[0] == 8

@@ -13,7 +13,7 @@ from spirula.driver.kernel import Kernel, Source
 from spirula.errors import Error
 from spirula.ir.module import Module
 from spirula.llvm.lower.arguments import BUFFER, LOCAL_ARRAY, VALUE, Argument
-from spirula.llvm.lower.context import DIMENSIONS, FUSED_FMA
+from spirula.llvm.lower.context import DIMENSIONS, FUSED_FMA, TABLES, TRAP_CODE
 from spirula.llvm.lower.kernels import Signature
 from spirula.run.arguments import Parameter, array_of, pack
 from spirula.run.plan import Plan, Runner
@@ -68,8 +68,9 @@ class SourceKernel(Kernel):
         passed = [one for one in self._own if one.place != "push" or signature.value_binding is None]
         if signature.value_binding is not None:
             passed.append(Parameter((), "binding", signature.value_binding))
-        if signature.traps:
-            passed.append(Parameter((), "binding", signature.trap_binding))
+        own = signature.own_bindings
+        passed += [Parameter((), "binding", own[name]) for name in (TABLES, TRAP_CODE) if name in own]
+        self._tables = [np.frombuffer(signature.tables, np.uint8).copy()] if signature.tables else []
         self._is_plain = passed == self._own and len(self._names) == len(passed)
         self._is_plain &= all(argument.kind != LOCAL_ARRAY for argument in signature.arguments)
         super().__init__(Source(data, signature.name, passed, has_exact_size=True), path)
@@ -87,7 +88,7 @@ class SourceKernel(Kernel):
             return super().__call__(*arguments, **named)
         options = {name: named.pop(name) for name in _OPTIONS if name in named}
         try:
-            passed = self._passed(self._in_order(arguments, named))
+            passed = self._passed(self._in_order(arguments, named)) + self._tables
         except Error as error:
             raise error.in_file(self.path or "") from None
         if DIMENSIONS in self._facts:

@@ -1,5 +1,13 @@
-/* Comes before every OpenCL C file.
-   Clang announces every extension that it knows, and portable kernels would use them. */
+/* Comes before every OpenCL C file. */
+
+/* The device's version, which clang leaves to the driver. */
+#if !defined(__OPENCL_VERSION__) && __OPENCL_C_VERSION__ >= 300
+#define __OPENCL_VERSION__ 300
+#elif !defined(__OPENCL_VERSION__)
+#define __OPENCL_VERSION__ 200
+#endif
+
+/* Clang announces every extension that it knows, and portable kernels would use them. */
 #undef __IMAGE_SUPPORT__
 #undef __opencl_c_images
 #undef __opencl_c_3d_image_writes

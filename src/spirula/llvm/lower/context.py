@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 from spirula import llvm
@@ -21,12 +22,14 @@ from spirula.qptr.terms import Term
 Size = tuple[int, int, int]
 # The names of `Shared.fact`s. The second is followed by a width.
 DIMENSIONS, FUSED_FMA = "work_dim", "fused_fma_"
+# The names of `Context.own_buffer`s.
+TABLES, TRAP_CODE = "constant_tables", "trap_code"
 
 
 class Settings(NamedTuple):
     # Whether nodes say which line they came from.
     keeps_lines: bool = False
-    # Whether one kernel is wanted, in which a trap leaves its number in a further buffer before the invocation ends.
+    # Whether one kernel is wanted, which may have buffers of its own: for its tables, and for the number of a trap.
     is_run_here: bool = False
     # Whether the caller can compile the source again with debug information, and would after an error.
     can_describe: bool = False
@@ -84,7 +87,8 @@ class Context:
         self.function = Function(module.void)
         self.emitter = BlockEmitter(module)
         self.shapes = Shapes(self.emitter, shared.source.data_layout)
-        self.variables = Variables(self.emitter, self.shapes)
+        table_buffer = partial(self.own_buffer, TABLES) if shared.settings.is_run_here else None
+        self.variables = Variables(self.emitter, self.shapes, table_buffer)
         sizes = shared.group or [module.uint(size) for size in fixed_group or ()]
         self.group = [Term(self.emitter, size) for size in sizes]
         # The objects that arguments point at, and how many bindings they and the values take.
@@ -98,7 +102,7 @@ class Context:
         self.needs_coherence = False
         # What each trap stands for. Its code is its place here, plus one.
         self.traps: list[Error] = []
-        self._status: Term | None = None
+        self.own_buffers: dict[str, tuple[int, Term]] = {}
         self.large_locals: dict[llvm.Alloca, Term] = {}
 
     def input(self, built_in: int) -> Term:
@@ -115,6 +119,13 @@ class Context:
     def add_buffer(self, name: str) -> Term:
         return self.bind(global_variable(self.module, StorageClass.StorageBuffer, Handles(True)), name)
 
+    def own_buffer(self, name: str) -> Term:
+        """One that stands for no argument."""
+        if name not in self.own_buffers:
+            self.own_buffers[name] = self.bindings, self.add_buffer(name)
+            self.own_buffers[name][1].node.decorate(Decoration.Restrict)
+        return self.own_buffers[name][1]
+
     def finish(self) -> None:
         """End the invocation. What is emitted next is never reached."""
         self.emitter.block.terminator = Exit(op.Return, self.module.void, [])
@@ -123,6 +134,5 @@ class Context:
     def trap(self, report: Error) -> None:
         if self.shared.settings.is_run_here:
             self.traps.append(report)
-            self._status = self._status or self.add_buffer("trap_code")
-            q.store(self._status, self.emitter.uint(len(self.traps)), 4)
+            q.store(self.own_buffer(TRAP_CODE), self.emitter.uint(len(self.traps)), 4)
         self.finish()

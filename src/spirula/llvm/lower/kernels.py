@@ -32,9 +32,11 @@ class Signature(NamedTuple):
     value_bytes: int
     # The binding of the values, if they are no push constants.
     value_binding: int | None
-    # What each trap code, less one, stands for; and the binding that takes the code.
+    # The bindings of the buffers that stand for no argument, by name.
+    own_bindings: dict[str, int]
+    tables: bytes
+    # What each trap code, less one, stands for.
     traps: list[Error]
-    trap_binding: int
 
 
 def lower_kernels(source: llvm.Module, entry: str | None, settings: Settings) -> tuple[Module, list[Signature]]:
@@ -119,8 +121,9 @@ class _Kernel:
             listed,
             arguments.value_bytes,
             arguments.value_binding,
+            {name: binding for name, (binding, _) in context.own_buffers.items()},
+            bytes(context.variables.tables),
             context.traps,
-            context.bindings - 1,
         )
 
     def _refuse_foreign_pointers(self, pointers: Pointers) -> None:

@@ -18,6 +18,8 @@ GLOBAL, CONSTANT, LOCAL = 1, 2, 3
 # What spirula.h and spirula.rs mark a workgroup's variables with.
 WORKGROUP_SECTION = "spirula,workgroup"
 MAX_OBJECT_BYTES = 1 << 24
+# Lavapipe copies a table in the shader for every invocation, and takes a second to compile 2,000 entries.
+_MAX_SMALL_TABLE_BYTES = 128
 
 
 def size_of_object(layout: llvm.DataLayout, type: llvm.Type, count: int = 1) -> int:
@@ -32,10 +34,12 @@ def is_workgroup_variable(variable: llvm.GlobalVariable) -> bool:
 
 
 class Variables:
-    """A variable that is not a workgroup's becomes each invocation's own."""
+    """A variable that is not a workgroup's becomes each invocation's own, or part of a buffer of tables."""
 
-    def __init__(self, emitter: BlockEmitter, shapes: Shapes) -> None:
+    def __init__(self, emitter: BlockEmitter, shapes: Shapes, table_buffer: Callable[[], Term] | None) -> None:
         self.emitter, self.shapes, self.layout = emitter, shapes, shapes.layout
+        self._table_buffer = table_buffer
+        self.tables = bytearray()
         self.objects: dict[llvm.Global, Term] = {}
         # The parts of initializers that are not plain bytes, such as addresses: the object, the offset and the value.
         self._computed: list[tuple[Term, int, llvm.Value]] = []
@@ -59,6 +63,10 @@ class Variables:
         else:
             data = bytearray(size)
             self._write(target.initializer, data, 0, computed)
+            if self._table_buffer and target.is_constant and size > _MAX_SMALL_TABLE_BYTES and not computed:
+                self.tables += bytes(-len(self.tables) % max(target.alignment or 1, 16)) + data
+                with emitter.in_prologue():
+                    return q.offset(self._table_buffer(), len(self.tables) - size)
             variable = global_variable(module, StorageClass.Private, UntypedData(size, None, bytes(data)))
         variable.name = str(target.name)
         pointer = Term(emitter, variable)
