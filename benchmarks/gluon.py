@@ -25,9 +25,19 @@ let add a b : Int -> Int -> Int = a + b
 let greet name : String -> String = "Hello, " ++ name
 let area box : { width : Float, height : Float } -> Float = box.width * box.height
 let factorial n : Int -> Int = if n < 2 then 1 else n * factorial (n - 1)
-{ add, greet, area, factorial }
+let { Result } = import! std.result
+let divide a b : Int -> Int -> Result String Int = if b == 0 then Err "zero" else Ok (a / b)
+let swap pair : (Int, Int) -> (Int, Int) = (pair._1, pair._0)
+{ add, greet, area, factorial, divide, swap }
 """
-CALLS = ["add(1, 2)", "greet('you')", "area({'width': 1.0, 'height': 2.0})", "factorial(3)"]
+CALLS = [
+    "add(1, 2)",
+    "greet('you')",
+    "area({'width': 1.0, 'height': 2.0})",
+    "swap((1, 2))",
+    "divide(6, 3)",
+    "factorial(3)",
+]
 
 
 def measure(command, folder, runs, cache):

@@ -1,7 +1,10 @@
 """Python's side of the border."""
 
 import enum
+import io
+import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict, TypeVar
 
@@ -259,3 +262,45 @@ def test_a_module_may_be_a_function_of_several_parameters():
     for _ in range(2):
         vm.load_script("subtract", "let subtract a b : Int -> Int -> Int = a - b\nsubtract")
         assert vm.get_global("subtract")(5)(3) == vm.run_expr("script", "(import! subtract) 5 3").value == 2
+
+
+@pytest.mark.parametrize("native", [False, True])
+def test_a_pure_function_may_go_deeper_than_pythons_limit(native):
+    source = "let depth n : Int -> Int = if n == 0 then 0 else 1 + depth (n - 1)\ndepth"
+    depth, limit = VM(native=native, stack_limit=50_000).run_expr("depth", source).value, sys.getrecursionlimit()
+    assert [depth(count) for count in (3, 40_000, 3)] == [3, 40_000, 3]
+    with pytest.raises(StackOverflow):
+        depth(-1)
+    assert sys.getrecursionlimit() == limit
+
+
+def test_a_deep_function_with_effects_runs_once():
+    output = io.StringIO()
+    source = """let depth n : Int -> Int = if n == 0 then 0 else 1 + depth (n - 1)
+let traced n =
+    let _ = (import! std.debug).trace n
+    depth n
+traced"""
+    assert VM(stdout=output).run_expr("traced", source).value(3000) == 3000
+    assert output.getvalue() == "3000\n"
+
+
+def test_threads_leave_the_recursion_limit_as_they_found_it():
+    source = "let depth n : Int -> Int = if n == 0 then 0 else 1 + depth (n - 1)\ndepth"
+    functions = [VM(native=False).run_expr("depth", source).value for _ in range(4)]
+    limit, interval = sys.getrecursionlimit(), sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            totals = list(pool.map(lambda depth: sum(depth(1500) for _ in range(60)), functions))
+    finally:
+        sys.setswitchinterval(interval)
+    assert (totals, sys.getrecursionlimit()) == ([90_000] * 4, limit)
+
+
+@pytest.mark.parametrize(
+    ("type", "value", "field"), [("{ a : Int, b : Int }", {"a": 1, "b": ""}, "b"), ("(Int, Int)", (1, ""), "_1")]
+)
+def test_a_wrong_field_is_named(type, value, field):
+    with pytest.raises(MarshalError, match=f"in the field `{field}`: expected Int"):
+        identity(type)(value)

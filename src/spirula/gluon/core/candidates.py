@@ -1,9 +1,40 @@
-"""Which functions might run as machine code. It is a quick guess; `specialize` has the last word."""
+"""Which functions need less watching, and which might run as machine code, where `specialize` has the last word."""
 
 from spirula.gluon.core import nodes
 from spirula.gluon.core.nodes import Block, Call, Expr, Field, Lambda, Make, Primitive, Switch, Var
+from spirula.gluon.core.templates import TEMPLATES
+from spirula.gluon.runtime.calls import BOUNDED, PURE
 
 _NUMERIC_GROUPS = ("ints.", "floats.", "bytes.", "gpu.", "arrays.", "intrinsic.generate", "base.error")
+_MAX_LIGHT = 200
+# Each could double the size of a string.
+_MAX_BOUNDED_CONCATS = 8
+_LIGHT_GROUPS = (
+    *"ints. floats. bytes. chars. gpu. base.show_ base.error".split(),
+    *[f"strings.{name}" for name in "is_empty starts_with ends_with contains find slice trim".split()],
+)
+
+
+def lightness(function: Lambda) -> str | None:
+    """`PURE` if it is small, with all that it calls, and has no effects. `BOUNDED` if it also takes few steps."""
+    pending: list[tuple[Lambda, ...]] = [(function,)]
+    size, concats, recurses = 0, 0, False
+    for path in pending:
+        size += path[-1].size
+        if size >= _MAX_LIGHT:
+            return None
+        for part in nodes.walk(path[-1].body):
+            if isinstance(part, Call):
+                callee = nodes.known_function(part.function)
+                if callee is None:
+                    return None
+                recurses |= callee in path
+                pending += [] if callee in path else [(*path, callee)]
+            elif isinstance(part, Primitive):
+                if not (part.name in TEMPLATES or part.name.startswith(_LIGHT_GROUPS)):
+                    return None
+                concats += part.name == "concat"
+    return PURE if recurses or concats > _MAX_BOUNDED_CONCATS else BOUNDED
 
 
 def captures(variable: Var) -> list[Var]:

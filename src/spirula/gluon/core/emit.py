@@ -15,17 +15,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from spirula.gluon.core import nodes, templates
-from spirula.gluon.core.candidates import Candidates, captures
+from spirula.gluon.core.candidates import Candidates, captures, lightness
 from spirula.gluon.core.nodes import Block, Call, Const, Expr, Field, Lambda, Make, Primitive, Site, Switch, Var
-from spirula.gluon.runtime.calls import BOUNDED
 
 _Node = TypeVar("_Node", bound=ast.AST)
 _LOAD, _STORE = ast.Load(), ast.Store()
 _MAX_FUSED = 30
-_MAX_BOUNDED = 200
-# Each could double the size of a string.
-_MAX_BOUNDED_CONCATS = 8
-_BOUNDED_GROUPS = ("ints.", "floats.", "bytes.", "chars.", "gpu.", "base.show_", "base.error")
 
 
 class _Function:
@@ -156,8 +151,6 @@ class Emitter:
             needed = list(dict.fromkeys(needed + captures(variable)))
             self._count_calls(variable, parameters + [self._name(free) for free in captures(variable)])
         captured = [self._name(free) for free in needed if not free.home and free not in self.unbuilt]
-        if _is_bounded(function):
-            self.statements.append(self._node(ast.Expr, self._constant(BOUNDED)))
         self._return(function.body)
         body: list[ast.stmt] = (
             [self._node(ast.While, self._constant(True), self.statements, [])] if loops else self.statements
@@ -168,6 +161,8 @@ class Emitter:
             return self._define(variable, function)
         self.unbuilt.pop(variable, None)
         self.finished.add(variable)
+        if mark := lightness(function):
+            body.insert(0, self._node(ast.Expr, self._constant(mark)))
         self.statements.append(self._definition(self._name(variable), parameters, captured, body))
 
     def _count_calls(self, variable: Var, parameters: list[str]) -> None:
@@ -319,16 +314,3 @@ class Emitter:
 
 def _is_used_once(variable: Var) -> bool:
     return variable.uses == 1 and not (variable.home or variable.recursive)
-
-
-def _is_bounded(function: Lambda) -> bool:
-    """Whether a call takes so few steps that it needs no watching."""
-    if function.size >= _MAX_BOUNDED:
-        return False
-    parts = list(nodes.walk(function.body))
-    names = [part.name for part in parts if isinstance(part, Primitive)]
-    return (
-        not any(isinstance(part, Call) for part in parts)
-        and all(name in templates.TEMPLATES or name.startswith(_BOUNDED_GROUPS) for name in names)
-        and names.count("concat") <= _MAX_BOUNDED_CONCATS
-    )

@@ -8,30 +8,25 @@ import enum
 import operator
 import sys
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from spirula.errors import Error
 from spirula.gluon.check import types
 from spirula.gluon.check.types import End, Function, Named, Row, Type
 from spirula.gluon.check.unify import Unifier
-from spirula.gluon.embed.scalars import NARROW, SCALARS, Converter, mismatch, same, to_bool, to_unit
+from spirula.gluon.embed import unrolled
+from spirula.gluon.embed.scalars import NARROW, SCALARS, Converter, in_field, mismatch, same, to_bool, to_unit
 from spirula.gluon.embed.values import Foreign, Opaque, Record, Variant
 from spirula.gluon.errors import MarshalError, RunError
-from spirula.gluon.runtime.calls import BOUNDED, NONE, UNIT, curry, uncurried
+from spirula.gluon.runtime.calls import BOUNDED, NONE, PURE, UNIT, curry, uncurried
 from spirula.gluon.runtime.machine import Machine
 
 _DTYPES = {types.INT: "int64", types.FLOAT: "float64", types.BYTE: "uint8", types.BOOL: "bool"}
 # The most parts that a type may have for its values to cross unwatched.
 _SMALL_TYPE = 64
-
-
-@cache
-def _quick_call(arity: int) -> Any:
-    """From a function, its result's converter and its arguments', makes a call that has no loop in it."""
-    converters = ", ".join(f"c{at}" for at in range(arity))
-    arguments = ", ".join(f"c{at}(given[{at}])" for at in range(arity))
-    return eval(f"lambda function, out, {converters}: lambda given: out(function({arguments}))")
+_EAGER_ALIASES = 3
+_MAX_UNROLLED = 64
 
 
 class Border:
@@ -41,6 +36,8 @@ class Border:
         # The host's dataclasses, enums and opaque classes.
         self.classes: dict[Type, Any] = {}
         self._made: dict[tuple[Type, ...], tuple[Converter, Converter]] = {}
+        # The aliases inside each other whose converters are being made.
+        self._depth = 0
 
     def outward(self, type: Type) -> Converter:
         return self._converters(type)[0]
@@ -56,9 +53,16 @@ class Border:
             return SCALARS[head]
         if isinstance(head, Named) and head.module == "std.gpu.prim":
             return same, NARROW[head.name]
-        if not isinstance(head, Named) or head is types.ARROW:
+        if head is types.BOOL:
+            return same, to_bool
+        if not isinstance(head, Named) or head is types.ARROW or head.body is None:
             return self._make(type)
-        # An alias may be recursive, so its converters are made when the first value crosses.
+        key = (head, *arguments)
+        if known := self._made.get(key):
+            return known
+        if len(self._made) > 10_000:
+            self._made.clear()
+        # An alias may be recursive, so inside itself or several others its converters wait for the first value.
         made: list[Converter] = []
 
         def delayed(direction: int) -> Converter:
@@ -69,12 +73,15 @@ class Border:
 
             return convert
 
-        if head.body is None or head is types.BOOL:
-            return self._make(type)
-        key = (head, *arguments)
-        if len(self._made) > 10_000:
-            self._made.clear()
-        return self._made.setdefault(key, (delayed(0), delayed(1)))
+        converters = self._made[key] = delayed(0), delayed(1)
+        if self._depth < _EAGER_ALIASES:
+            self._depth += 1
+            try:
+                converters = self._made[key] = self._make(type)
+            finally:
+                self._depth -= 1
+            made[:] = converters
+        return converters
 
     def _make(self, type: Type) -> tuple[Converter, Converter]:
         head, arguments = types.spine(type)
@@ -95,11 +102,7 @@ class Border:
         if isinstance(shape, Function) or head is types.IO:
             return (lambda value: self.callable(value, type)), (lambda value: self.function(value, type))
         if isinstance(shape, Row):
-            outward, inward = self._record(type, shape) if shape.sort == "record" else self._variant(type, shape)
-            # Only a value that contains itself is a list.
-            return (lambda value: Opaque(value, type) if value.__class__ is list else outward(value)), (
-                lambda value: value._value if value.__class__ is Opaque and _fits(value, type) else inward(value)
-            )
+            return self._record(type, shape) if shape.sort == "record" else self._variant(type, shape)
         return (lambda value: Opaque(value, type)), (lambda value: _unwrap(value, type))
 
     def _host_class(self, type: Type, cls: Any) -> tuple[Converter, Converter]:
@@ -141,7 +144,7 @@ class Border:
                 raise mismatch(value, type)
             return tuple([item_in(item) for item in value])
 
-        return outward, inward
+        return outward, unrolled.from_list(item_in, inward)
 
     def _list(self, type: Type, element: Type) -> tuple[Converter, Converter]:
         item_out, items_in = self.outward(element), self._array(type, element)[1]
@@ -157,7 +160,7 @@ class Border:
             if isinstance(value, Opaque):
                 return _unwrap(value, type)
             result: tuple[Any, ...] = ("Nil",)
-            for item in reversed(items_in(value)):
+            for item in items_in(value)[::-1]:
                 result = ("Cons", item, result)
             return result
 
@@ -174,6 +177,9 @@ class Border:
         tag, labels = ("", *names), fields.keys()
 
         def outward(value: Any) -> Any:
+            # Only a value that contains itself is a list.
+            if value.__class__ is list and tuples:
+                return Opaque(value, type)
             record = Record()
             for at, name in enumerate(value[0]):
                 if name in fields:
@@ -183,14 +189,16 @@ class Border:
             return tuple(record.values()) if is_tuple else record
 
         def inward(value: Any) -> Any:
-            given = value if value.__class__ is dict else _fields_of(value, type)
+            if value.__class__ is Opaque and _fits(value, type):
+                return value._value
+            given = _fields_of(value, type)
             items: list[Any] = [tag]
             unknown = () if given.keys() == labels else check_names(value, given)
             for name in names:
                 try:
                     items.append(fields[name][1](given[name]))
                 except MarshalError as error:
-                    raise MarshalError(f"in the field `{name}`: {error.message}") from None
+                    raise in_field(name, error) from None
             for name in unknown:
                 items[0] += (str(name),)
                 items.append(Foreign(given[name]))
@@ -205,7 +213,12 @@ class Border:
                 raise mismatch(value, type, f"`{unknown[0]}` is unknown")
             return unknown
 
-        return outward, inward
+        if not 0 < len(names) <= _MAX_UNROLLED:
+            return outward, inward
+        return (
+            unrolled.to_record(tag, [pair[0] for pair in fields.values()], is_tuple, outward),
+            unrolled.from_record(tag, [pair[1] for pair in fields.values()], is_tuple, inward),
+        )
 
     def _variant(self, type: Type, row: Row) -> tuple[Converter, Converter]:
         cases = {name: [arrow.argument for arrow in types.signature(field)[0]] for name, field in row.fields.items()}
@@ -215,25 +228,32 @@ class Border:
         if [(name, len(parts)) for name, parts in cases.items()] == [("None", 0), ("Some", 1)]:
             if not _may_be_none(cases["Some"][0]):
                 some_out, some_in = converters["Some"][0]
-                return (lambda value: some_out(value[1]) if len(value) > 1 else None), (
-                    lambda value: NONE if value is None else ("Some", some_in(value))
-                )
+
+                def to_optional(value: Any) -> Any:
+                    if value.__class__ is list:
+                        return Opaque(value, type)
+                    return some_out(value[1]) if len(value) > 1 else None
+
+                def from_optional(value: Any) -> Any:
+                    if value.__class__ is Opaque and _fits(value, type):
+                        return value._value
+                    return NONE if value is None else ("Some", some_in(value))
+
+                return to_optional, from_optional
         # Existential arguments have types that Python could not be held to.
         hidden = {name for name, field in row.fields.items() if isinstance(field, types.Forall)}
         hidden |= {name for name, field in row.fields.items() if types.signature(field)[1] is not types.SELF}
+        shown = {name: pairs for name, pairs in converters.items() if name not in hidden}
+        outwards = {name: unrolled.to_variant([pair[0] for pair in pairs]) for name, pairs in shown.items()}
+        inwards = {name: unrolled.from_arguments(name, [pair[1] for pair in pairs]) for name, pairs in shown.items()}
 
         def outward(value: Any) -> Any:
-            if value[0] not in converters or value[0] in hidden:
-                return Opaque(value, type)
-            return Variant(
-                value[0], *[pair[0](part) for pair, part in zip(converters[value[0]], value[1:], strict=True)]
-            )
+            return outwards[value[0]](value) if value.__class__ is tuple and value[0] in shown else Opaque(value, type)
 
         def inward(value: Any) -> Any:
-            name = value.name if isinstance(value, Variant) and value.name not in hidden else ""
-            if name not in converters or len(value.arguments) != len(converters[name]):
-                raise mismatch(value, type)
-            return (name, *[pair[1](part) for pair, part in zip(converters[name], value.arguments, strict=True)])
+            if isinstance(value, Variant) and value.name in shown and len(value.arguments) == len(shown[value.name]):
+                return inwards[value.name](value.arguments)
+            return _unwrap(value, type)
 
         return outward, inward
 
@@ -247,7 +267,7 @@ class Border:
         output, count = self.outward(performed or result), len(arrows)
         takes_unit = count == 1 and types.layout(arrows[0].argument) == ()
         guard = self.machine.guard
-        direct: Any = None if performed else uncurried(function, count)
+        direct: Any = uncurried(function, count)
 
         def apply(arguments: tuple[Any, ...]) -> Any:
             value = function
@@ -260,7 +280,7 @@ class Border:
         def call(*arguments: Any) -> Any:
             if len(arguments) == count:
                 if not is_instant:
-                    return guard.run(convert_and_call, arguments)
+                    return guard.run(convert_and_call, arguments, is_pure)
                 try:
                     return convert_and_call(arguments)
                 except RunError as error:
@@ -269,11 +289,11 @@ class Border:
                 raise MarshalError(f"a function of type {type} cannot take {len(arguments)} arguments")
             return guard.run(apply, arguments or (None,))
 
-        convert_and_call = _quick_call(count)(direct, output, *inputs) if direct else apply
+        convert_and_call = unrolled.call(direct, inputs, output, UNIT if performed else None) if direct else apply
+        mark = direct.__doc__ if direct and not performed else None
+        is_pure = mark in (BOUNDED, PURE)
         # No limit can be reached by a few operations on small values.
-        is_instant = (
-            direct and direct.__doc__ == BOUNDED and self._are_small([*[one.argument for one in arrows], result])
-        )
+        is_instant = mark == BOUNDED and self._are_small([*[one.argument for one in arrows], result])
         return call
 
     def _are_small(self, pending: list[Type]) -> bool:
@@ -316,6 +336,7 @@ class Border:
     def shielded(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         """Make a call that no limit interrupts."""
         guard = self.machine.guard
+        guard.deepen()
         was_in_host, guard.in_host = guard.in_host, True
         try:
             guard.check()
@@ -358,11 +379,16 @@ def _may_be_none(type: Type) -> bool:
     return isinstance(row, Row) and list(row.fields) in ([], ["None", "Some"])
 
 
+@lru_cache(1000)
+def _dataclass_fields(cls: Any) -> list[str] | None:
+    return [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else None
+
+
 def _fields_of(value: Any, type: Type) -> Mapping[str, Any]:
+    if (names := _dataclass_fields(value.__class__)) is not None:
+        return {name: getattr(value, name) for name in names}
     if isinstance(value, Mapping):
         return value
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, (tuple, list)):
         names = getattr(value, "_fields", None) or [f"_{at}" for at in range(len(value))]
         return dict(zip(names, value, strict=True))

@@ -23,6 +23,10 @@ def mismatch(value: object, type: object, detail: str = "") -> MarshalError:
     return MarshalError(f"expected {type}, found {reprlib.repr(value)}{detail and ': '}{detail}")
 
 
+def in_field(name: str, error: MarshalError) -> MarshalError:
+    return MarshalError(f"in the field `{name}`: {error.message}")
+
+
 def _integer(type: object, low: int, high: int) -> Converter:
     def convert(value: Any) -> int:
         if value.__class__ is not int:
@@ -88,6 +92,12 @@ SCALARS: dict[Type, tuple[Converter, Converter]] = {
     types.CHAR: (chr, _char),
 }
 
+# The common case of a converter, as an expression over the value and the converter.
+SHORTCUTS: dict[Converter, str] = {
+    same: "{0}",
+    _float: "{0} if {0}.__class__ is float else {1}({0})",
+    _int: "{0} if {0}.__class__ is int and {0} < 0x3FFFFFFF and {0} > -0x3FFFFFFF else {1}({0})",
+}
 
 NARROW: dict[str, Converter] = {
     "F32": lambda value: library.find("gpu.f32")(_float(value)),

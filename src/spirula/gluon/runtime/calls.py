@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 # The global that marks compiled code, and holds its table of sites.
 MARK = "__gluon__"
-# The docstring of a compiled function that neither loops nor calls.
-BOUNDED = "bounded"
+# The docstrings of small compiled functions that have no effects. A bounded one does not loop or recurse either.
+BOUNDED, PURE = "bounded", "pure"
 UNIT = (("",),)
 NONE = ("None",)
 # A bound, with much to spare, on the frames that a chain of tail calls holds at one time.

@@ -56,6 +56,7 @@ class Guard:
         self.in_host = False
         self.crossings = 0
         self._thread = 0
+        self._is_deep = False
         # Counts the runs, so that what the watchdog finds about one is never held against the next.
         self._serial = 0
         self._turn = RLock()
@@ -63,20 +64,34 @@ class Guard:
         # The `_process` in which the watchdog runs, if it does.
         self._watched: object = None
 
-    def run(self, function: Callable[[Any], Any], argument: Any) -> Any:
-        """Every call from Python comes through here, so the way in is written out in one piece."""
+    def run(self, function: Callable[[Any], Any], argument: Any, is_pure: bool = False) -> Any:
+        """Every call from Python comes through here, so the way in is written out in one piece.
+
+        Moving the recursion limit costs as much as a small call. So a pure function, which can be begun again, is
+        first tried under the host's.
+        """
         with self._turn:
             if self._thread:
                 return self._run_nested(function, argument)
             try:
                 self._serial += 1
                 self.reason = None
-                extend(self, TAIL_FRAMES + self.stack_limit)
+                if not is_pure:
+                    self._is_deep = True
+                    extend(self, TAIL_FRAMES + self.stack_limit)
                 self._thread = get_ident()
                 if (self.time_limit or self.memory_limit) and self._watched is not _process:
                     self._start_watching()
-                result = function(argument)
-                self._leave()
+                try:
+                    result = function(argument)
+                except RecursionError:
+                    if self._is_deep:
+                        raise
+                    self.deepen()
+                    result = function(argument)
+                self._thread = 0
+                if self._is_deep or self.reason is not None:
+                    self._leave()
                 return result
             except BaseException as error:
                 while True:
@@ -88,9 +103,16 @@ class Guard:
                 failure = self.explain(error)
         raise failure
 
+    def deepen(self) -> None:
+        """Allow the full depth of calls for the rest of the run, which from here on cannot be begun again."""
+        if self._thread and not self._is_deep:
+            self._is_deep = True
+            extend(self, TAIL_FRAMES + self.stack_limit)
+
     def _run_nested(self, function: Callable[[Any], Any], argument: Any) -> Any:
         in_host = self.in_host
         try:
+            self.deepen()
             self.cross(1)
             self.in_host = False
             self.check()
@@ -120,6 +142,7 @@ class Guard:
                 _raise_in(get_ident(), None)
             self.flag[0], self.crossings, self.in_host = 0, 0, False
         restore(self)
+        self._is_deep = False
 
     def interrupt(self) -> None:
         reason = Interrupted("the program was interrupted")

@@ -63,6 +63,7 @@ class HotFunction:
                 self.compilations += 1
         elif self._defers():
             return None
+        self.machine.guard.deepen()
         from spirula.gluon.native import shapes
 
         try:
