@@ -16,8 +16,8 @@ import numpy as np
 
 import spirula
 from benchmarks.measuring import SPIRULA, run, table
-from spirula.driver.build import from_llvm
 from spirula.driver.compilers import compile_to_llvm
+from spirula.driver.from_llvm import from_llvm
 from tests.random_shaders import compile_glsl
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"

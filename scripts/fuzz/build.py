@@ -3,8 +3,8 @@
 import random
 import subprocess
 
-from spirula.driver.build import from_llvm
 from spirula.driver.compilers import compile_to_llvm
+from spirula.driver.from_llvm import from_llvm
 from spirula.errors import Error, InternalError
 from tests.corpus import validation_errors
 from tests.llvm.damage import damaged_text

@@ -2,13 +2,22 @@
 
 import sys
 
-from spirula.cli.arguments import Parser
 from spirula.cli.streams import write_output
 from spirula.driver.build import BUILDERS, build
+from spirula.errors import Error
 
-_OWN = ("-o", "--entry", "-h", "--help")
-# The compilers' flags whose value may be the next word, and what joins the two into one.
+_HELP = f"""usage: spirula build SOURCE [--entry NAME] [FLAGS] -o OUT.spv
+
+Compile kernels to Vulkan SPIR-V.
+
+  SOURCE        a file that ends in {" ".join(BUILDERS)}
+  --entry NAME  the one kernel to compile (default: all)
+  -o OUT.spv    a file, or - for standard output
+  FLAGS         for clang or rustc, such as -D, -I, -O0, -g and -cl-std"""
+# The flags whose value may be the next word, and what joins the two into one.
 _WITH_VALUE = {
+    "-o": "=",
+    "--entry": "=",
     "-D": "",
     "-U": "",
     "-I": "",
@@ -21,21 +30,32 @@ _WITH_VALUE = {
 }
 
 
+def _misuse(cause: str) -> Error:
+    return Error(f"{cause}; see `spirula build --help`")
+
+
 def main(arguments: list[str]) -> int:
-    about = "Compile kernels to Vulkan SPIR-V. Other flags, such as -D, -I, -O0, -g and -cl-std, go to clang or rustc."
-    parser = Parser("build", about)
-    parser.add_argument("source", help=f"a file that ends in {' '.join(BUILDERS)}")
-    parser.add_argument("--entry", metavar="NAME", help="the one kernel to compile (default: all)")
-    parser.add_argument("-o", dest="output", required=True, metavar="OUT.spv", help="a file, or - for standard output")
-    own: list[str] = []
+    """Most flags are not ours, and loading argparse would hold the compiler up, so this reads them itself."""
+    own: dict[str, str] = {}
+    sources: list[str] = []
     flags: list[str] = []
     words = iter(arguments)
     for word in words:
+        if word in ("-h", "--help"):
+            print(_HELP)
+            return 0
         if word in _WITH_VALUE:
-            flags.append(word + _WITH_VALUE[word] + (next(words, "") or parser.error(f"{word} needs a value")))
+            if not (value := next(words, "")):
+                raise _misuse(f"{word} needs a value")
+            word += _WITH_VALUE[word] + value
+        name, _, value = word.partition("=")
+        if name in ("-o", "--entry"):
+            own[name] = value
         else:
-            is_own = word == "-" or not word.startswith("-") or word.partition("=")[0] in _OWN
-            (own if is_own else flags).append(word)
-    options = parser.parse_args(own)
-    write_output(options.output, build(options.source, options.entry, flags, lambda text: print(text, file=sys.stderr)))
+            (flags if word.startswith("-") and word != "-" else sources).append(word)
+    if len(sources) != 1:
+        raise _misuse(f"give one source file, not {len(sources)}")
+    if not own.get("-o"):
+        raise _misuse("name the output with -o")
+    write_output(own["-o"], build(sources[0], own.get("--entry"), flags, lambda text: print(text, file=sys.stderr)))
     return 0

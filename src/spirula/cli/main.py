@@ -91,8 +91,8 @@ def launch() -> int:
     # Loading modules makes no garbage, and the young objects of a short job are not worth a search.
     gc.set_threshold(_YOUNG_OBJECTS)
     status = main()
-    # Only these two modules leave work for the way out.
-    if "threading" in sys.modules or "atexit" in sys.modules:
+    # Only exit handlers and other threads leave work for the way out.
+    if "atexit" in sys.modules or ("threading" in sys.modules and sys.modules["threading"].active_count() > 1):
         return status
     try:
         for stream in filter(None, (sys.stdout, sys.stderr)):

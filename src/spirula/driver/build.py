@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
 
 from spirula import files
 from spirula.driver.compilers import compile_to_llvm
-from spirula.driver.workspace import WORKSPACE
-from spirula.errors import Error, InternalError
+from spirula.errors import Error
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spirula.llvm.lower.kernels import Signature
 
@@ -57,13 +56,16 @@ def compile_kernels(
 ) -> tuple[bytes, list[Signature]]:
     """A kernel that `is_run_here` reports its traps. Debug information costs time, so others get it only if needed."""
     keeps_lines = is_run_here or "-g" in flags
-    if path.endswith(_LLVM_SUFFIXES):
-        if unused := [flag for flag in flags if flag != "-g"]:
-            raise Error(f"LLVM IR is compiled already, so {unused[0]} does not apply to it")
-        data = files.read_bytes(path)
+    is_llvm = path.endswith(_LLVM_SUFFIXES)
+    if is_llvm and (unused := [flag for flag in flags if flag != "-g"]):
+        raise Error(f"LLVM IR is compiled already, so {unused[0]} does not apply to it")
+    data, warnings = (files.read_bytes(path), "") if is_llvm else compile_to_llvm(path, flags, keeps_lines)
+    # This loads while the compiler runs.
+    from spirula.driver.from_llvm import from_llvm
+
+    if is_llvm:
         text = data.decode("utf-8", "replace") if path.endswith(".ll") else ""
         return from_llvm(data, entry, keeps_lines=keeps_lines, is_run_here=is_run_here, text=text)
-    data, warnings = compile_to_llvm(path, flags, keeps_lines)
     if warnings and report:
         report(warnings)
     try:
@@ -77,25 +79,3 @@ def compile_kernels(
         if keeps_lines:
             raise
     return from_llvm(compile_to_llvm(path, flags, True)[0], entry)
-
-
-def from_llvm(data: bytes, entry: str | None, **settings: Any) -> tuple[bytes, list[Signature]]:
-    """These modules load late, while the compiler runs."""
-    from spirula.ir.check import check_module
-    from spirula.llvm.lower.context import Settings
-    from spirula.llvm.lower.kernels import lower_kernels
-    from spirula.llvm.reader import parse
-    from spirula.spirv.lift import lift
-
-    advice = "if LLVM's verifier accepts the input, this is a bug"
-    with WORKSPACE:
-        source = parse(data)
-        try:
-            module, signatures = lower_kernels(source, entry, Settings(**settings))
-        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
-            raise InternalError(f"internal fault: {error!r}; {advice}") from error
-        try:
-            check_module(module)
-        except Error as error:
-            raise InternalError(f"internal fault: the result is ill-formed: {error}; {advice}") from None
-        return lift(module), signatures

@@ -122,7 +122,7 @@ def _run(command: list[str]) -> tuple[bytes, str]:
     with child:
         try:
             # Loading what reads the text takes about as long as making it, so the two overlap.
-            import_module("spirula.llvm.lower.kernels")
+            import_module("spirula.driver.from_llvm")
             text, errors = child.communicate()
         finally:
             child.kill()

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from spirula.driver.build import compile_kernels, from_llvm
+from spirula.driver.build import compile_kernels
+from spirula.driver.from_llvm import from_llvm
 from spirula.driver.kernel import Kernel, Source
 from spirula.errors import Error
 from spirula.ir.module import Module

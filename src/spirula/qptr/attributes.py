@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import total_ordering
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -50,36 +49,47 @@ class Access(NamedTuple):
         return f"{self.kind} {_type_text(self.type)} at {' + '.join(map(str, (self.offset, *self.steps)))}"
 
 
-@dataclass(frozen=True)
-class UntypedData:
+class _Value:
+    """Equal if its kind and its fields are. Loading `dataclasses` would take a tenth of a small build's time."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join([f'{name}={value!r}' for name, value in vars(self).items()])})"
+
+
+class UntypedData(_Value):
     """Bytes: `size` of them, or as many times that as the specialization constant `count` says."""
 
-    size: int
-    count: Node | None = None
-    # What they hold at first, if that is no typed initializer.
-    contents: bytes | None = None
+    def __init__(self, size: int, count: Node | None = None, contents: bytes | None = None) -> None:
+        self.size, self.count = size, count
+        # What they hold at first, if that is no typed initializer.
+        self.contents = contents
 
     def __str__(self) -> str:
         size = "a specialized number of" if self.count or self.size >= UNKNOWN_LENGTH else self.size
         return f"{size} bytes"
 
 
-@dataclass(frozen=True)
-class Handles:
+class Handles(_Value):
     """A buffer or an opaque resource; or an array of `count` of them, where 0 is a length that is not known."""
 
-    is_buffer: bool
-    count: int | None = None
+    def __init__(self, is_buffer: bool, count: int | None = None) -> None:
+        self.is_buffer, self.count = is_buffer, count
 
     def __str__(self) -> str:
         return ("buffer" if self.is_buffer else "handle") + ("" if self.count is None else f"[{self.count or ''}]")
 
 
-@dataclass(frozen=True)
-class TypedInterface:
+class TypedInterface(_Value):
     """An input, an output or the like, whose type another stage relies on."""
 
-    type: Type
+    def __init__(self, type: Type) -> None:
+        self.type = type
 
     def __str__(self) -> str:
         return f"interface {_type_text(self.type)}"
@@ -89,7 +99,7 @@ Shape = UntypedData | Handles | TypedInterface
 
 
 @total_ordering
-class QPtrAttr:
+class QPtrAttr(_Value):
     """The base of the attributes, each of which is also a member: `QPtrAttr.Usage`.
 
     They are equal if their fields are, and sort by kind and then by text.
@@ -107,45 +117,41 @@ class QPtrAttr:
         return self._rank() < other._rank() if isinstance(other, QPtrAttr) else NotImplemented
 
 
-@dataclass(frozen=True)
 class ToSpvPtrInput(QPtrAttr):
     """The operand `input_idx` of this instruction must point at exactly a `pointee`."""
 
-    input_idx: int
-    pointee: Type
+    def __init__(self, input_idx: int, pointee: Type) -> None:
+        self.input_idx, self.pointee = input_idx, pointee
 
     def __str__(self) -> str:
         return f"ToSpvPtrInput({self.input_idx}, {_type_text(self.pointee)})"
 
 
-@dataclass(frozen=True)
 class FromSpvPtrOutput(QPtrAttr):
     """This instruction or parameter gives a typed pointer. `addr_space` is its storage class."""
 
-    addr_space: int
-    pointee: Type
+    def __init__(self, addr_space: int, pointee: Type) -> None:
+        self.addr_space, self.pointee = addr_space, pointee
 
     def __str__(self) -> str:
         return f"FromSpvPtrOutput({enumerant_name('StorageClass', self.addr_space)}, {_type_text(self.pointee)})"
 
 
-@dataclass(frozen=True)
 class Usage(QPtrAttr):
     """Every distinct access to this object."""
 
-    usage: tuple[Access, ...]
+    def __init__(self, usage: tuple[Access, ...]) -> None:
+        self.usage = usage
 
     def __str__(self) -> str:
         return f"Usage({'; '.join(map(str, self.usage)) or 'unused'})"
 
 
-@dataclass(frozen=True)
 class Declared(QPtrAttr):
     """An object's storage class and shape. `pointer` is its type in the source, which is kept if it fits the usage."""
 
-    addr_space: int
-    shape: Shape
-    pointer: Type | None = None
+    def __init__(self, addr_space: int, shape: Shape, pointer: Type | None = None) -> None:
+        self.addr_space, self.shape, self.pointer = addr_space, shape, pointer
 
     def __str__(self) -> str:
         return f"Declared({enumerant_name('StorageClass', self.addr_space)}, {self.shape})"

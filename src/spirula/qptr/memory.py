@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
 from spirula.ir.atomics import ATOMIC_UPDATES
@@ -29,16 +27,15 @@ def distance(emitter: Emitter, offset: int, steps: tuple[Step, ...], indices: tu
     return total + offset // unit
 
 
-@dataclass
 class Cursor:
     """An object, the indices of a pointer's steps in it, and what the source said of the pointer and the access."""
 
-    emitter: Emitter
-    storage: Storage
-    indices: tuple[Term, ...]
-    decorations: tuple[Decoration, ...] = ()
-    operands: tuple[int, ...] = ()
-    scopes: tuple[Node, ...] = ()
+    def __init__(
+        self, emitter: Emitter, storage: Storage, indices: tuple[Term, ...], decorations: tuple[Decoration, ...] = ()
+    ) -> None:
+        self.emitter, self.storage, self.indices, self.decorations = emitter, storage, indices, decorations
+        self.operands: tuple[int, ...] = ()
+        self.scopes: tuple[Node, ...] = ()
 
     def pointer(self, access: Access) -> Node:
         """A pointer to exactly the type of the access."""

@@ -6,8 +6,8 @@ array for each size of access, all at its binding. Other memory gets one array, 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import gcd
+from typing import NamedTuple
 
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
@@ -43,8 +43,7 @@ MAX_MEMBERS = 256
 MAX_CONSTITUENTS = 65_532
 
 
-@dataclass
-class View:
+class View(NamedTuple):
     """A variable, and where the parts of its type lie in the object."""
 
     variable: Node
@@ -171,8 +170,7 @@ class Storage:
             word = types.pop() if len(types) == 1 else self.module.boolean
             word = word if word.width == 8 * grain else self.module.integer(8 * grain)
             is_patched = not self.is_buffer and any(leaf.type.width != word.width for leaf in leaves)
-            self.words[grain] = self._declare(self._array(self.layouts.of(word), grain), is_patched)
-            self.words[grain].word = word
+            self.words[grain] = self._declare(self._array(self.layouts.of(word), grain), is_patched)._replace(word=word)
         views = [*self.words.values(), *([self.typed] if self.typed else [])]
         for view in views if len(views) > 1 else ():
             view.variable.undecorate(Kind.Restrict)
