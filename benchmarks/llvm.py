@@ -2,7 +2,9 @@
 
     python benchmarks/llvm.py [FILE.ll ...]
 
-With no files, it compiles C++ that uses the standard library, and repeats the result to ten times the size.
+With no files, it compiles C++ and Rust that use their standard libraries, and repeats one result to ten times the size.
+Each figure is the best of three processes (one at ten times the size), without imports. Text is timed in CPU time, and
+bitcode by the clock, which counts our child process. For bitcode, llvm-dis stands in for llvm-as.
 """
 
 import os
@@ -12,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SOURCE = """
+CPP = """
 #include <map>
 #include <regex>
 #include <unordered_map>
@@ -25,12 +27,37 @@ template <class Char> int count(const std::basic_string<Char> &text, std::map<in
 template int count(const std::string &, std::map<int, std::vector<char>> &);
 template int count(const std::wstring &, std::map<int, std::vector<wchar_t>> &);
 """
+RUST = """
+use std::collections::{BTreeMap, BinaryHeap, HashMap};
+fn count<T: Ord + Clone + std::hash::Hash + std::fmt::Debug>(mut items: Vec<T>) -> String {
+    items.sort();
+    let mut places: BTreeMap<T, usize> = items.iter().cloned().zip(0..).collect();
+    places.retain(|_, place| *place % 3 != 0);
+    let groups: HashMap<T, BinaryHeap<T>> = items.chunks(4).map(|it| (it[0].clone(), it.to_vec().into())).collect();
+    format!("{places:?} {groups:?}")
+}
+type Mixed = Result<(u32, Option<char>), Box<str>>;
+pub fn all(a: Vec<u8>, b: Vec<String>, c: Vec<Mixed>, d: Vec<Vec<i64>>, e: Vec<[u16; 3]>) -> String {
+    count(a) + &count(b) + &count(c) + &count(d) + &count(e)
+}
+"""
+CLANG = "clang-22 -xc++ - -emit-llvm"
+RUSTC = "rustc - --crate-type=lib --edition=2021 -Ccodegen-units=1 --emit=llvm-ir"
+BUILDS = {
+    "cpp-O0.ll": (CPP, f"{CLANG} -S -O0"),
+    "cpp-O0-g.ll": (CPP, f"{CLANG} -S -O0 -g"),
+    "cpp-O2.ll": (CPP, f"{CLANG} -S -O2"),
+    "cpp-O2-g.ll": (CPP, f"{CLANG} -S -O2 -g"),
+    "rust-O3.ll": (RUST, f"{RUSTC} -O"),
+    "rust-O3-g.ll": (RUST, f"{RUSTC} -O -g"),
+    "cpp-O0-g.bc": (CPP, f"{CLANG} -c -O0 -g"),
+}
 
-# Each prints its CPU seconds, child processes included and imports not, and how many instructions it saw.
+# Each prints its seconds, and how many instructions it saw.
 TIMED = """
 import os, sys, time
 {setup}
-def now(): return time.process_time() + os.times().children_user + os.times().children_system
+now = time.process_time if sys.argv[1].endswith(".ll") else time.perf_counter
 def visit(path):
     count = 0
     module = {read}
@@ -56,7 +83,7 @@ LLVMLITE = TIMED.format(
 
 
 def measure(command, repeats):
-    """The best CPU seconds, the peak memory in MB, and the count that the command printed."""
+    """The best seconds, the peak memory in MB, and the count that the command printed."""
     results = []
     for _ in range(repeats):
         child = subprocess.Popen(command, stdout=subprocess.PIPE)
@@ -75,12 +102,13 @@ def repeated(text, times):
 
 
 def inputs(folder):
-    for name, flags in (("O2.ll", "-O2 -S"), ("O0.ll", "-O0 -S"), ("O0-g.ll", "-O0 -g -S"), ("O2.bc", "-O2 -c")):
-        command = ["clang-22", "-xc++", "-", "-emit-llvm", *flags.split(), "-o", folder / name]
-        subprocess.run(command, input=SOURCE.encode(), check=True)
+    for name, (source, command) in BUILDS.items():
+        subprocess.run([*command.split(), "-o", folder / name], input=source.encode(), check=True)
         yield folder / name
-    (folder / "O2-tenfold.ll").write_text(repeated((folder / "O2.ll").read_text(), 10))
-    yield folder / "O2-tenfold.ll"
+    tenfold = folder / "cpp-O2-tenfold.ll"
+    tenfold.write_text(repeated((folder / "cpp-O2.ll").read_text(), 10))
+    subprocess.run(["llvm-as-22", tenfold], check=True)
+    yield from (tenfold, tenfold.with_suffix(".bc"))
 
 
 def main():
@@ -89,10 +117,11 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for path in map(Path, sys.argv[1:] or inputs(Path(folder))):
             size = path.stat().st_size / 1e6
-            ours, memory, count = measure([sys.executable, "-c", OURS, path], 3)
-            theirs = measure([sys.executable, "-c", LLVMLITE, path], 1)[0]
+            repeats = 1 if "tenfold" in path.name else 3
+            ours, memory, count = measure([sys.executable, "-c", OURS, path], repeats)
+            theirs = measure([sys.executable, "-c", LLVMLITE, path], repeats)[0]
             tool = "llvm-as-22" if path.suffix == ".ll" else "llvm-dis-22"
-            native = measure([tool, path, "-o", os.devnull], 1)[0]
+            native = measure([tool, path, "-o", os.devnull], repeats)[0]
             each = [f"{1e6 * seconds / count:.1f}" for seconds in (ours, theirs, native)]
             row = [path.name, f"{size:.1f}", count, *each[:2], f"{theirs / ours:.1f}", each[2], f"{memory:.0f}"]
             print("| " + " | ".join(map(str, row)) + " |", flush=True)

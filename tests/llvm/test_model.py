@@ -3,15 +3,17 @@
 import copy
 import gc
 import math
+import pickle
 import random
 import re
 import struct
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from spirula import Error, llvm
-from spirula.llvm import analyses, floats, reader
+from spirula.llvm import analyses, bitcode, floats, reader
 from tests.llvm.oracle import run
 from tests.support import spirula_command
 
@@ -53,6 +55,73 @@ def test_fields_match_and_operands_are_their_definitions():
             assert step.debug_location == ("wälk.c", "src", 7, 3)
         case other:
             pytest.fail(repr(other))
+
+
+def test_all_spellings_of_a_name_are_one():
+    long = "a" * 17
+    text = f"""define i8 @f(i8 %"x", i8 %"7", i8 %{long}b, i8 %b{long}) {{
+      %7 = add i8 %x, %"\\37"  br label %"-1"
+    -1: %"y z" = add i8 %7, %"{long}b"  br label %end
+    "end": ret i8 %"y\\20z" }}"""
+    function = llvm.parse(text)["f"]
+    first, _, second, _, last = function.instructions()
+    assert first.operands + second.operands == [*function.parameters[:2], first, function.parameters[2]]
+    assert last.value is second and [block.name for block in function.blocks[1:]] == ["-1", "end"]
+
+
+def test_escapes_in_strings():
+    assert llvm.parse(r'@x = global [8 x i8] c"\41\\41\n\fF\"')["x"].initializer.data == b"A\\41\\n\xff\\"
+
+
+def test_metadata_can_be_edited_and_copied_before_its_first_use():
+    def step_of(module):
+        return module["walk"].blocks[3].instructions[0]
+
+    module = llvm.parse(WALK)
+    step_of(module).metadata["dbg"].distinct = True
+    module["walk"].attached("dbg").fields["file"].fields = {"filename": "other.c"}
+    assert "distinct !DILocation(line: 7, column: 3, scope: !0)" in str(module)
+    assert step_of(copy.deepcopy(module)).debug_location == ("other.c", "", 7, 3)
+    step_of(module := llvm.parse(WALK)).metadata = {}
+    assert "DILocation" not in str(module)
+    node = pickle.loads(pickle.dumps(step_of(llvm.parse(WALK)).metadata["dbg"]))
+    assert (node.kind, node.fields["scope"].fields["name"], node.fields["scope"].distinct) == (
+        "DILocation",
+        "walk",
+        True,
+    )
+
+
+def test_debug_records_follow_a_replaced_value():
+    module = llvm.parse("define void @f(i8 %a, i8 %b) {\n#dbg_value(i8 %a, !0, !DIExpression())\nret void }\n!0 = !{}")
+    module["f"].replace_uses({module["f"].parameters[0]: module["f"].parameters[1]})
+    assert "#dbg_value(i8 %b, !0, !DIExpression())" in str(module)
+
+
+def test_threads_see_the_same_metadata():
+    text = "".join(f"!{number} = !DILocation(line: {number}, scope: !{number + 1})\n" for number in range(5000))
+    module = llvm.parse(text + "!5000 = !{}\n!start = !{!0}")
+
+    def chain(_):
+        nodes = list(module.named_metadata["start"])
+        while nodes[-1].kind:
+            nodes.append(nodes[-1].fields["scope"])
+        return nodes
+
+    with ThreadPoolExecutor(4) as threads:
+        first, *others = threads.map(chain, range(4))
+    assert others == [first] * 3 and [node.fields["line"] for node in first[:-1]] == list(range(5000))
+
+
+def test_one_child_decodes_many_files_and_is_replaced_when_it_ends():
+    data = run("llvm-as-22", text=b"%s = type { i8 }\n@x = global %s zeroinitializer")
+    first = str(llvm.parse(data))
+    child = bitcode._idle[-1].child
+    assert str(llvm.parse(data)) == first and bitcode._idle[-1].child is child
+    child.kill()
+    assert str(llvm.parse(data)) == first
+    with ThreadPoolExecutor(3) as threads:
+        assert set(map(str, threads.map(llvm.parse, [data] * 20))) == {first}
 
 
 def test_types_that_the_crate_gets_wrong():

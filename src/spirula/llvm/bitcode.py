@@ -1,25 +1,90 @@
 """Bitcode to text, by llvmlite in a child process: LLVM ends the process that gives it some damaged files.
 
-Run as a script, this file is that child.
+Run as a script, this file is that child. A request is a line with the length, then the bitcode. The answer is whatever
+LLVM prints, a line with the child's mark and the length, then the text. On any failure the child ends.
 """
 
+import atexit
+import faulthandler
+import os
 import re
 import subprocess
 import sys
+from collections import deque
+from contextlib import suppress
+
+# Starting a child takes longer than writing this much text, so it is kept for the next file. More leaves it swollen.
+_SMALL_TEXT = 4 << 20
+
+
+class _Decoder:
+    def __init__(self) -> None:
+        # No message that quotes the input can hold this.
+        self.mark = os.urandom(16).hex().encode()
+        # -P keeps this folder, which has a types.py, off the child's path.
+        command = [sys.executable, "-P", __file__, self.mark.decode()]
+        self.child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.messages: deque[str] = deque(maxlen=20)
+
+    def text_of(self, data: bytes) -> bytes | None:
+        """Afterwards the child is idle, or has ended."""
+        text = None
+        try:
+            text = self._ask(data)
+        finally:
+            if text is not None and len(text) <= _SMALL_TEXT:
+                _idle.append(self)
+            else:
+                self.stop()
+        return text
+
+    def _ask(self, data: bytes) -> bytes | None:
+        assert self.child.stdin and self.child.stdout
+        with suppress(OSError):
+            self.child.stdin.write(b"%d\n%b" % (len(data), data))
+            self.child.stdin.flush()
+        for line in self.child.stdout:
+            if line.startswith(self.mark):
+                length = int(line.removeprefix(self.mark))
+                text = self.child.stdout.read(length)
+                return text if len(text) == length else None
+            if line.strip():
+                self.messages.append(line.strip().decode("utf-8", "replace"))
+        return None
+
+    def stop(self) -> None:
+        # Leaving the block closes the pipes and waits.
+        with suppress(OSError), self.child:
+            self.child.kill()
+
+
+# Each thread takes one for itself.
+_idle: list[_Decoder] = []
+
+
+@atexit.register
+def _stop_idle() -> None:
+    while _idle:
+        _idle.pop().stop()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 def bitcode_to_text(data: bytes) -> bytes:
     from spirula.errors import Error
 
-    seconds = 20 + len(data) // 200_000
-    try:
-        # -P keeps this folder, which has a types.py, off the child's path.
-        child = subprocess.run([sys.executable, "-P", __file__], input=data, capture_output=True, timeout=seconds)
-    except subprocess.TimeoutExpired:
-        raise Error(f"damaged bitcode: LLVM did not decode it in {seconds} seconds") from None
-    if child.returncode == 0:
-        return child.stdout
-    lines = [line for line in child.stderr.decode("utf-8", "replace").splitlines() if line.strip()]
+    # Only a new child can show that the file is at fault.
+    with suppress(IndexError):
+        if (text := _idle.pop().text_of(data)) is not None:
+            return text
+    decoder = _Decoder()
+    if (text := decoder.text_of(data)) is not None:
+        return text
+    lines = decoder.messages
+    if any(line.startswith("Timeout (") for line in lines):
+        raise Error(f"damaged bitcode: LLVM did not decode it in {_seconds_for(data)} seconds")
     cause = ascii(lines[-1][:200])[1:-1] if lines else "LLVM's decoder crashed"
     versions = re.search(r"Producer: 'LLVM(\d+)\..*Reader: 'LLVM (\d+)\.", " ".join(lines))
     if versions and int(versions[1]) > int(versions[2]):
@@ -30,24 +95,38 @@ def bitcode_to_text(data: bytes) -> bytes:
     raise Error(f"damaged or invalid bitcode: {cause}")
 
 
-def _decode_standard_input() -> None:
-    data = sys.stdin.buffer.read()
-    from llvmlite import binding
+def _seconds_for(data: bytes) -> int:
+    return 20 + len(data) // 200_000
 
+
+def _limit_memory(data: bytes) -> None:
+    """A damaged length can ask for any amount."""
     if sys.platform == "linux":
         import resource
 
-        # A damaged length can ask for any amount of memory.
-        limit = (2 << 30) + 200 * len(data)
-        if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
-            resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        limit, ceiling = (2 << 30) + 200 * len(data), resource.getrlimit(resource.RLIMIT_AS)[1]
+        if ceiling == resource.RLIM_INFINITY or limit < ceiling:
+            resource.setrlimit(resource.RLIMIT_AS, (limit, ceiling))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    try:
-        module = binding.parse_bitcode(data)
-    except RuntimeError as error:
-        sys.exit(str(error))
-    sys.stdout.buffer.write(str(module).encode())
+
+
+def _serve(mark: bytes) -> None:
+    from llvmlite import binding
+
+    for length in sys.stdin.buffer:
+        data = sys.stdin.buffer.read(int(length))
+        _limit_memory(data)
+        faulthandler.dump_traceback_later(_seconds_for(data), exit=True)
+        try:
+            # In a shared context, LLVM would rename the structs that an earlier file had too.
+            with binding.create_context() as context, binding.parse_bitcode(data, context) as module:
+                text = str(module).encode()
+                faulthandler.cancel_dump_traceback_later()
+                sys.stdout.buffer.writelines([b"\n%b%d\n" % (mark, len(text)), text])
+                sys.stdout.buffer.flush()
+        except RuntimeError as error:
+            sys.exit(str(error))
 
 
 if __name__ == "__main__":
-    _decode_standard_input()
+    _serve(sys.argv[1].encode())

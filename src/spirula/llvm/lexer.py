@@ -197,7 +197,7 @@ class Lexer:
             first, second = second, (first & _EIGHT_CHARACTERS) << 7 | COLON
             position += 1
         if is_short:
-            slot = (first ^ second >> 1) % _RECENT_TOKENS
+            slot = (first % 1_000_003 * 1021 ^ second) % _RECENT_TOKENS
             token = self.recent[slot]
             if token.first_half != first or token.second_half != second:
                 token = self.recent[slot] = self.token_of(data[start:position])

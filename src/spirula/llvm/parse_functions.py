@@ -204,13 +204,12 @@ class FunctionParser(ValueParser):
             kind = self.take_name()
             self.expect(token.OPEN)
             record = DebugRecord(kind, (self.metadata(),))
-            if self.more(token.CLOSE, False):
-                end = self.table.skim_items(self.start, token.CLOSE, False, True)
-                if end:
-                    record.unread, record.unread_at = self.skimmed, self.start
-                    self.seek(end)
-                else:
-                    record.arguments += tuple(self.metadata_list(token.CLOSE))
+            end = self.table.skim_arguments(self.end) if self.kind == token.COMMA else 0
+            if end:
+                record.unread, record.unread_at = self.skimmed, self.end
+                self.seek(end)
+            elif self.more(token.CLOSE, False):
+                record.arguments += tuple(self.metadata_list(token.CLOSE))
             records.append(record)
         return tuple(records)
 

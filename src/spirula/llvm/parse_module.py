@@ -165,7 +165,8 @@ class ModuleParser(FunctionParser):
         start = self.start
         self.advance()
         self.expect(token.EQUALS)
-        self.expect(token.LABEL)
+        if not self.accept(token.LABEL):
+            raise self.expected("the kind of a summary entry")
         head = decode(self.data[start : self.start])
         self.module.summary.append(head + (f"({self.group_text()})" if self.kind == token.OPEN else str(self.count())))
 

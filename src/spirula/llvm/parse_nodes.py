@@ -43,6 +43,8 @@ class NodeTable:
         self.largest: i64 = len(data) >> 3
         self.far_slots: dict[int, int] = {}
         self.undefined_count: i64 = 0
+        # All numbers below this are defined.
+        self.defined_below: i64 = 0
 
     def _slot(self, number: i64) -> i64:
         if number > self.largest:
@@ -52,6 +54,8 @@ class NodeTable:
         return number
 
     def use(self, number: i64) -> None:
+        if number < self.defined_below:
+            return
         slot = self._slot(number)
         if not self.positions[slot]:
             self.positions[slot] = -1
@@ -64,6 +68,8 @@ class NodeTable:
         self.positions[slot] = body
         if earlier < 0:
             self.undefined_count -= 1
+        if number == self.defined_below:
+            self.defined_below += 1
         return earlier <= 0
 
     def body(self, number: i64) -> int:
@@ -90,7 +96,11 @@ class NodeTable:
             position += 2
         return 0
 
-    def skim_items(self, position: i64, closer: i64, has_fields: bool, may_nest: bool) -> i64:
+    def skim_arguments(self, position: i64) -> i64:
+        """What follows a comma in a debug record."""
+        return self._skim_items(position + 1, CLOSE, False, True) if self.data[position] == SPACE else 0
+
+    def _skim_items(self, position: i64, closer: i64, has_fields: bool, may_nest: bool) -> i64:
         """One item or more, and the closer."""
         data = self.data
         while True:
@@ -116,7 +126,7 @@ class NodeTable:
         if data[position + 1] == closer:
             return position + 2
         has_fields = not is_tuple and data[position + 1] >= 97 and data[word_end(data, position + 1)] == COLON
-        return self.skim_items(position + 1, closer, has_fields, may_nest)
+        return self._skim_items(position + 1, closer, has_fields, may_nest)
 
     def _skim_number(self, start: i64) -> i64:
         """An integer, or a numbered node."""

@@ -195,7 +195,9 @@ class TypeParser(Lexer):
         if self.kind == token.STRING:
             key = self.string()
             return Attribute(key, self.string() if self.accept(token.EQUALS) else None, True)
-        word, name = self.token, self.word("an attribute")
+        if self.at_type():
+            raise self.expected("an attribute")
+        word, name = self.token, self.take()
         if self.accept(token.EQUALS) or (self.kind == token.NUMBER and name == "align"):
             return self._shared_attribute(word, self.count())
         if self.kind != token.OPEN:

@@ -385,7 +385,7 @@ class ValueParser(TypeParser):
         fields: dict[str, object] = {}
         if kind and self.kind == token.LABEL:
             while self.more(token.CLOSE, not fields):
-                if self.kind != token.LABEL:
+                if self.kind != token.LABEL or not token.IN_NAME[self.data[self.start]]:
                     raise self.expected("the name of a field")
                 name = self.take_name()
                 fields[name] = self.metadata()
