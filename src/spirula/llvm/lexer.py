@@ -145,9 +145,9 @@ class Lexer:
             if code == SPACE or code == NEWLINE or code == 9 or code == 13:
                 position += 1
             elif code == 59:
-                position = data.find(NEWLINE, position)
+                position = find_byte(data, NEWLINE, position)
             elif code == 47 and data[position + 1] == STAR:
-                position = self._find(b"*/", position, "comment") + 2
+                position = self._closer(data.find(b"*/", position + 1), position, "comment") + 2
             else:
                 break
         return position
@@ -176,10 +176,10 @@ class Lexer:
         first = sigil
         second: i64 = 0
         if sigil == STRING or (code == STRING and (HASH <= sigil <= LOCAL or sigil == GLOBAL or sigil == CARET)):
-            position = self._find(
-                STRING, start if sigil == STRING else position, "string" if sigil == STRING else "name"
+            quote = start if sigil == STRING else position
+            position = (
+                self._closer(find_byte(data, STRING, quote + 1), quote, "string" if quote == start else "name") + 1
             )
-            position += 1
             if sigil == STRING and data[position] != COLON:
                 self.kind, self.token, self.end = STRING, _BLANK, position
                 return
@@ -234,8 +234,7 @@ class Lexer:
         self.end = position
         self.advance()
 
-    def _find(self, closer: bytes | int, opened: i64, what: str) -> i64:
-        found = self.data.find(closer, opened + 1)
+    def _closer(self, found: i64, opened: i64, what: str) -> i64:
         if found < 0:
             raise self.error_at(opened, f"this {what} never ends")
         return found
@@ -358,6 +357,14 @@ class Lexer:
             self.advance()
             if not opened:
                 return decode(self.data[start:end])
+
+
+def find_byte(data: bytes, byte: i64, position: i64) -> i64:
+    """As `data.find`, whose call costs as much as looking at 200 bytes."""
+    length: i64 = len(data)
+    while position < length and data[position] != byte:
+        position += 1
+    return position if position < length else -1
 
 
 def word_end(data: bytes, position: i64) -> i64:

@@ -23,6 +23,7 @@ from spirula.llvm.lexer import (
     SHORT,
     SPACE,
     STRING,
+    find_byte,
     word_end,
 )
 from spirula.llvm.metadata import MetadataNode
@@ -146,7 +147,7 @@ class NodeTable:
         data = self.data
         code: i64 = data[position]
         if code == STRING or (code == BANG and data[position + 1] == STRING):
-            return data.find(STRING, position + (2 if code == BANG else 1)) + 1
+            return find_byte(data, STRING, position + (2 if code == BANG else 1)) + 1
         if code == BANG and data[position + 1] > 57:
             return self._skim_node(position, False) if may_nest else 0
         if code == BANG or code == MINUS or 48 <= code <= 57:
