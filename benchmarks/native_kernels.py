@@ -56,6 +56,12 @@ def words(count, limit=1 << 32):
     return np.random.default_rng(count).integers(0, limit, count, "u4")
 
 
+def sparse_matrix(rows):
+    """Compressed rows of 0 to 31 entries each."""
+    starts = np.cumsum([0, *words(rows, 32)]).astype("u4")
+    return [starts, words(starts[-1], rows), floats(starts[-1])]
+
+
 PROGRAMS = {
     "saxpy": Program(
         "float x, float y",
@@ -83,6 +89,16 @@ PROGRAMS = {
         (128, 2048),
         lambda n: ([floats(n, n), floats(n, n)], (n, n)),
         "float tile[16][17]",
+    ),
+    "sparse matrix product": Program(
+        "uint starts, uint columns, float values, float x, float y",
+        (64,),
+        """uint row = GLOBAL(0);
+        float sum = 0.0f;
+        for (uint at = starts[row]; at < starts[row + 1u]; at++) sum += values[at] * x[columns[at]];
+        y[row] = sum;""",
+        (1 << 10, 1 << 17),
+        lambda n: (sparse_matrix(n) + [floats(n), floats(n)], (n,)),
     ),
     "reduction": Program(
         "float x, float sums",

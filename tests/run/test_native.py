@@ -245,6 +245,24 @@ def test_rows_and_columns_in_either_order(size, index):
     np.testing.assert_array_equal(y, expected * inside)
 
 
+@pytest.mark.parametrize(("first", "width"), [("starts[row]", 1), ("row", 8)])
+def test_only_invocations_that_walk_their_own_lists_run_one_at_a_time(first, width):
+    kernel = glsl_kernel(f"""layout(local_size_x = 4) in; layout(binding = 0) buffer S {{ uint starts[]; }};
+        layout(binding = 1) buffer X {{ uint x[]; }}; layout(binding = 2) buffer Y {{ uint y[]; }};
+        void main() {{
+            uint row = gl_GlobalInvocationID.x, sum = 0, own[3] = uint[](row, 1, 2);
+            for (uint at = {first}, end = starts[row + 1]; at < end; at++) sum += at * x[x[at]];
+            own[sum % 3] = 7;
+            atomicAdd(y[row / 2], sum + own[0]);
+        }}""")
+    starts, x, y = np.arange(21, dtype="u4") ** 2, np.arange(300, dtype="u4") * 7 % 350, np.zeros(10, "u4")
+    kernel(starts, x, y, size=20, device="cpu")
+    terms = np.pad(x, (0, 100))[np.pad(x, (0, 100))] * np.arange(400)
+    sums = np.array([terms[starts[row] if width == 1 else row : starts[row + 1]].sum() for row in range(20)])
+    assert y.tolist() == (sums + np.where(sums % 3, np.arange(20), 7)).reshape(10, 2).sum(1).tolist()
+    assert min(kernel.prepare("cpu", {})[1]._usual.width, 8) == width
+
+
 REPORTS = {
     "byte_offset_load.cl": (lambda: [np.arange(32, dtype="u4").view("u1"), np.zeros(4, "u4"), 8], 1, [5, 21, 37, 53]),
     "fill_array_by_pointer_walk.ll": (lambda: [np.zeros(1, "f4"), 3], 0, [4.5]),

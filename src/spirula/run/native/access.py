@@ -6,6 +6,7 @@ whole vectors and shuffles, or gathers. Offsets wrap, so one check of the final 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from spirula.run.native.code import WIDTHS, Code, Lanes, Slot, shuffle_mask
@@ -51,6 +52,10 @@ class Access:
         return offset_address(self.area.base, offset & self.area.size + -1 if self.area.wraps else offset)
 
     def load(self) -> list[Lanes]:
+        if self.code.width == 1:
+            # Unlike a choice of addresses, a branch lets the next loads start before this check ends.
+            fits, zeros = self.fits(self.offset, self.bytes), [self.code.constant(self.type, 0)] * self.count
+            return self._merged(fits, lambda: self._load_at(self.address(self.offset)), lambda: zeros)
         if self.offset.is_uniform and self.area.base.is_uniform:
             return self._load_at(self._safe_address(self.offset))
         shape = self._vector_shape()
@@ -59,12 +64,15 @@ class Access:
         if shape is None:
             addresses = self._near_addresses()
             return self._load_each_lane(addresses) if addresses else self._gather()
-        results = [Slot(self.code, self.type, VARYING) for _ in range(self.count)]
         starts = self._starts(shape)
-        for is_whole in self.code.either(self._is_whole(shape, starts)):
-            for result, value in zip(
-                results, self._load_spans(shape, starts) if is_whole else self._gather(), strict=True
-            ):
+        return self._merged(self._is_whole(shape, starts), lambda: self._load_spans(shape, starts), self._gather)
+
+    def _merged(
+        self, is_usual: Lanes, usual: Callable[[], list[Lanes]], otherwise: Callable[[], list[Lanes]]
+    ) -> list[Lanes]:
+        results = [Slot(self.code, self.type, VARYING) for _ in range(self.count)]
+        for holds in self.code.either(is_usual):
+            for result, value in zip(results, usual() if holds else otherwise(), strict=True):
                 result.store(value)
         return [result.load() for result in results]
 

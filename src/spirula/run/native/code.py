@@ -184,7 +184,8 @@ class Slot:
 class Code:
     """One function. `functions` is shared by all those of a module, and has the text of each by name.
 
-    Intrinsics need no declarations, nor types in their names: LLVM's parser supplies both.
+    A gang of one invocation has only scalars. Intrinsics need no declarations, nor types in their names: LLVM's parser
+    supplies both.
     """
 
     def __init__(self, width: int, functions: dict[str, str]) -> None:
@@ -265,10 +266,10 @@ class Code:
         return self.constant("i32", value)
 
     def lane_numbers(self, type: str = "i32") -> Lanes:
-        return Lanes(self, "0", type, Shape(self.width, 1, WIDTHS[type] - 1))
+        return Lanes(self, "0", type, Shape(self.width, int(self.width > 1), WIDTHS[type] - 1))
 
     def type_text(self, type: str, is_vector: bool = True) -> str:
-        return f"<{self.width} x {type}>" if is_vector else type
+        return f"<{self.width} x {type}>" if is_vector and self.width > 1 else type
 
     def _current(self, value: Lanes) -> str:
         if value.epoch in (TIMELESS, self.epoch):
@@ -284,7 +285,7 @@ class Code:
         text, type = self._current(value), self.type_text(value.type)
         if value.is_vector:
             return text if as_vector else self.let(f"extractelement {type} {text}, i32 0")
-        if not as_vector:
+        if not as_vector or self.width == 1:
             return text
         if text[0] not in "%@":
             text = f"splat ({value.type} {text})"
@@ -354,6 +355,8 @@ class Code:
         return self._hidden_masks[bits]
 
     def reduced(self, name: str, value: Lanes) -> Lanes:
+        if self.width == 1:
+            return value
         return self.define(
             value.type, self.uniform, f"call {value.type} @llvm.vector.reduce.{name}({self.typed(value)})"
         )

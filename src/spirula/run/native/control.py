@@ -18,7 +18,7 @@ from spirula.ir.nodes import Construct, Exit, Label, Node, Region
 from spirula.run.native import job
 from spirula.run.native.code import Code, Lanes, Slot
 from spirula.run.native.instructions import Instructions
-from spirula.run.native.kernel_facts import Facts
+from spirula.run.native.kernel_facts import USUAL_TRIPS, Facts
 from spirula.run.native.shapes import VARYING, Shape, joined
 from spirula.run.native.values import leaf, leaves, rebuilt, refusal
 
@@ -26,7 +26,6 @@ FINISHED, CANCELLED = -1, -2
 # An arm of so few pure nodes runs without first asking whether any lane takes it.
 _CHEAP_NODES = 8
 _MAX_UNPOLLED_TRIPS = 1024
-_USUAL_TRIPS = 16
 
 
 @dataclass
@@ -85,7 +84,7 @@ class Control:
         code = self.code
         for node in region.nodes:
             self.work += 1
-            code.frequency = _USUAL_TRIPS ** self.facts.loop_depths[region]
+            code.frequency = USUAL_TRIPS ** self.facts.loop_depths[region]
             if isinstance(node, Construct):
                 self._construct(node)
                 continue

@@ -32,6 +32,10 @@ _SUBGROUP_BUILTINS = (
 _MOST_LIVE_VECTORS = 64
 _MOST_VECTOR_NODES = 2000
 _CONTENDING_LANES = 8
+USUAL_TRIPS = 16
+# What a gather and a math function cost, in plain nodes.
+_NODES_PER_GATHER, _MATH_NODES = 10, 30
+_BUFFERS = (StorageClass.StorageBuffer, StorageClass.Uniform, StorageClass.PhysicalStorageBuffer)
 
 
 def _freeze(module: Module, specialization: Specialization) -> None:
@@ -177,10 +181,12 @@ class Facts:
         self.gangs = -(-size // self.width) if self.cooperates else 1
         self.has_barriers = has_barriers and self.gangs > 1
 
-    def narrow(self, has_divergent_loop: bool, has_far_accesses: bool) -> bool:
+    def narrow(self, has_divergent_loop: bool, has_far_accesses: bool, varying: set[Node]) -> bool:
         """Use what emitting the code has shown. Gives whether it must be emitted again."""
         old = (self.width, self.gangs)
-        if has_far_accesses:
+        if has_divergent_loop and self._walks_lists(varying):
+            self.width = 1
+        elif has_far_accesses:
             # Lanes that walk down a column compete for a few sets of the cache, and only the workgroup's next rows
             # use the rest of their lines.
             self.width, self.gangs = min(self.width, self.vector_lanes), self.group[self.axis == 0]
@@ -188,6 +194,26 @@ class Facts:
             # It runs as long as its slowest lane.
             self.width = min(self.width, 2 * self.vector_lanes)
         return old != (self.width, self.gangs)
+
+    def _walks_lists(self, varying: set[Node]) -> bool:
+        """Whether the work is mostly loads from places that each lane has looked up, as in a sparse matrix product.
+
+        Lanes gain nothing on those, and wait for the longest list.
+        """
+        looked_up: set[Node] = set()
+        work = gathers = 0
+        for node in self.function.nodes():
+            frequency = USUAL_TRIPS ** self.loop_depths[node.region]
+            work += frequency * (_MATH_NODES if op.GlslRadians <= node.op <= op.GlslLog2 else 1)
+            if isinstance(node, Construct) and node.op == op.Loop:
+                pairs = zip(node.regions[0].parameters, node.args, strict=True)
+                looked_up.update(parameter for parameter, first in pairs if first in looked_up)
+            elif node.op == op.Load and node in varying and node.args[0].type.storage in _BUFFERS:
+                gathers += frequency * (node.args[0] in looked_up)
+                looked_up.add(node)
+            elif not looked_up.isdisjoint(node.args):
+                looked_up.add(node)
+        return work <= _NODES_PER_GATHER * gathers
 
     def _survey(self, region: Region, depth: int) -> bool:
         """Gives whether the region holds a barrier."""

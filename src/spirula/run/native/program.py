@@ -9,6 +9,7 @@ from spirula.run.native import job
 from spirula.run.native.code import Code
 from spirula.run.native.control import CANCELLED, FINISHED, Control, Lessons
 from spirula.run.native.kernel_facts import Facts
+from spirula.run.native.values import leaves
 
 # About how many nodes a thread runs between two polls.
 FUEL = 1 << 24
@@ -195,7 +196,9 @@ def _emit_best_gang(facts: Facts, may_turn: bool) -> Control:
         else:
             facts.axis = 0
     has_divergent_loop = any(node.op == op.Loop for node in control.lessons.divergent)
-    return _emit_gang(facts) if facts.narrow(has_divergent_loop, control.code.far_accesses > 0) else control
+    values = control.body.values
+    varying = {node for node in values if node.op == op.Load and any(one.is_vector for one in leaves(values[node]))}
+    return _emit_gang(facts) if facts.narrow(has_divergent_loop, control.code.far_accesses > 0, varying) else control
 
 
 def _flushes(facts: Facts, start: int) -> str:
