@@ -83,6 +83,24 @@ class Aliases:
                         self.unstable_storage.add(node.storage)
             elif node.type.is_pointer() and self.memory_of(node) == UNSTABLE:
                 self.unstable_storage.add(node.type.storage)
+        if self.unstable_types:
+            # An untyped pointer may point at any of them.
+            self.unstable_storage.update(
+                [one.type.storage for one in module.globals if one.op == op.TypeUntypedPointerKHR]
+            )
+
+    def is_volatile(self, pointer: Node) -> bool:
+        """Whether even an unused load must stay. Memory that merely changes by itself, as a ray's does, is not."""
+        if self.memory_of(pointer) != UNSTABLE:
+            return False
+        root = root_of(pointer)
+        return root.op != op.Variable or self.is_marked(root)
+
+    def is_marked(self, variable: Node) -> bool:
+        contents = (
+            variable.args[0].type if variable.op == op.UntypedVariableKHR and variable.args else variable.type.element
+        )
+        return _is_marked_unstable(variable) or innermost_element(contents) in self.unstable_types
 
     def memory_of(self, pointer: Node) -> int:
         root = root_of(pointer)
@@ -107,9 +125,8 @@ class Aliases:
             if which in _CHANGING_BUILT_INS or (self.has_rays and which in CHANGING_WITH_RAYS):
                 return UNSTABLE
         # On an image, Coherent and Volatile describe the texels, not the handle.
-        if storage != StorageClass.UniformConstant:
-            if _is_marked_unstable(variable) or contents in self.unstable_types:
-                return UNSTABLE
+        if storage != StorageClass.UniformConstant and self.is_marked(variable):
+            return UNSTABLE
         if storage == StorageClass.Uniform and contents.decoration(Kind.Block) is not None:
             return CONSTANT
         return _memory_of_storage(storage)

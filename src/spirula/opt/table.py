@@ -80,7 +80,7 @@ PASSES: Final = (
     sweep("--eliminate-dead-branches", "DEAD_BRANCH_ELIM", can.BRANCHES, "No branch or switch on a constant"),
     engine("--eliminate-local-multi-store", "LOCAL_MULTI_STORE_ELIM", "promote_locals", "As `--ssa-rewrite`"),
     sweep("--convert-local-access-chains", "LOCAL_ACCESS_CHAIN_CONVERT", can.WHOLE_ACCESS, "Locals with only constant indices are loaded and stored whole"),
-    sweep("--eliminate-local-single-store", "LOCAL_SINGLE_STORE_ELIM", can.PROMOTE_STORED_ONCE, "A local that is stored once is its value"),
+    engine("--eliminate-local-single-store", "LOCAL_SINGLE_STORE_ELIM", "promote_stored_once", "A local that is stored once is its value"),
     sweep("--eliminate-insert-extract", "INSERT_EXTRACT_ELIM", _SIMPLIFYING, "As `--simplify-instructions`"),
     plain("--eliminate-dead-inserts", "DEAD_INSERT_ELIM", "passes.parts:remove_dead_inserts", "No insert of a part that nothing reads"),
     engine("--eliminate-dead-code-aggressive", "AGGRESSIVE_DCE", "remove_all_dead", "Nothing is left that has no visible effect, unused resources included"),
@@ -140,6 +140,7 @@ PASSES: Final = (
     plain("--fix-func-call-param", "", "passes.legalize:pass_chains_by_variable", "No argument of a call is an access chain"),
     plain("--interpolate-fixup", "", "passes.legalize:fix_interpolants", "The operand of `InterpolateAt*` is a pointer"),
     plain("--remove-dont-inline", "", "passes.workarounds:allow_inlining", "No function is `DontInline`"),
+    plain("--convert-to-untyped", "", "passes.untyped:convert_to_untyped", "A buffer variable without matrices has untyped pointers, if they are only indexed, loaded from, stored to and used in atomics"),
     flat("--fix-opextinst-opcodes", "", "encoding_debug:fix_extended_opcodes", "An extended instruction has the opcode for forward references if and only if it has one"),
 )  # fmt: skip
 

@@ -127,6 +127,11 @@ class Program:
         found = self._pointees.get(pointer)
         return self.layouts.of(self.type(pointer.type.element)) if found is None else found
 
+    def _viewed_as(self, untyped: Node, type: Type) -> Layout:
+        """Seen as what it was derived as, it keeps that layout: a matrix's strides, or the spread of descriptors."""
+        known = self.pointee(untyped)
+        return known if known.type is self.type(type) else self.layouts.of(self.type(type))
+
     def _emit(self, kind: int, node: Node, operands: list[Node]) -> Step:
         step = Step(kind, node, self.type(node.type))
         step.result = self.register(node) if node.type.op != op.TypeVoid and node.op != op.Function else 0
@@ -319,7 +324,7 @@ class Program:
     def _access(self, kind: int, node: Node, pointer: Node, type: Type) -> Step:
         step = self._emit(kind, node, [pointer])
         is_typed = pointer.type.op == op.TypePointer
-        step.layout = self.pointee(pointer) if is_typed else self.layouts.of(self.type(type))
+        step.layout = self.pointee(pointer) if is_typed else self._viewed_as(pointer, type)
         step.is_physical = pointer.type.storage == StorageClass.PhysicalStorageBuffer
         step.cost = max(step.layout.size // 4, 1) * (_BUFFER_COST if pointer.type.storage in _BUFFERS else 2)
         return step
@@ -388,7 +393,7 @@ class Program:
     def _chain(self, node: Node) -> None:
         is_untyped = node.op in UNTYPED_CHAINS
         base, indices = node.args[int(is_untyped)], node.args[int(is_untyped) + 1 :]
-        layout = self.layouts.of(self.type(node.args[0].type)) if is_untyped else self.pointee(base)
+        layout = self._viewed_as(base, node.args[0].type) if is_untyped else self.pointee(base)
         step = self._emit(kinds.CHAIN, node, [base])
         step.is_physical = base.type.storage == StorageClass.PhysicalStorageBuffer
         step.indices = []
