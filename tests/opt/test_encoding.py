@@ -164,6 +164,8 @@ def test_eliminate_dead_variables():
     variables = pointer + "%a = OpVariable %pointer Private %b = OpVariable %pointer Private"
     before = shader("", 'OpName %a "a" OpDecorate %b RelaxedPrecision', variables)
     assert_becomes(encoding.eliminate_dead_variables, before, shader(declarations=pointer))
+    counted = shader("", "OpDecorateId %b CounterBuffer %a", variables)
+    assert "OpVariable" not in disassemble(apply(encoding.eliminate_dead_variables, counted))
     exported = 'OpDecorate %b LinkageAttributes "b" Export'
     assert_leaves(encoding.eliminate_dead_variables, shader("OpCapability Linkage", exported, variables, "", "%a"))
 

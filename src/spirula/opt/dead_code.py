@@ -99,7 +99,7 @@ class Marker:
                     self.stores.setdefault(root, []).append(node)
                     continue
             elif opcode == op.Load:
-                if is_plain_access(node) and self.aliases.memory_of(node.args[0]) != UNSTABLE:
+                if is_plain_access(node) and not self.aliases.is_volatile(node.args[0]):
                     continue
             elif isinstance(node, Construct):
                 if opcode != op.Loop or node.end.exits:

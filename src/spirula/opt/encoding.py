@@ -247,12 +247,16 @@ def _remove_unused(module: FlatModule, opcodes: tuple[int, ...], roots: list[int
     uses = [0] * module.bound
     for root in roots + _decorated(module, Decoration.LinkageAttributes, _EXPORTED):
         uses[root] = 1
+    # The ids that the decorations of each id name.
+    named: dict[int, list[int]] = {}
     for instruction in module.instructions:
         if instruction.op != op.GroupDecorate and instruction.op != op.GroupMemberDecorate:
             is_description = _describes(instruction)
             for index in instruction.ids:
                 if index or not is_description:
                     uses[instruction.operands[index]] += 1
+                if index and is_description:
+                    named.setdefault(instruction.operands[0], []).append(instruction.operands[index])
     gone: set[int] = set()
     # Declarations use only earlier ones, so one sweep backwards finds whole chains.
     for instruction in declarations(module)[::-1]:
@@ -260,6 +264,8 @@ def _remove_unused(module: FlatModule, opcodes: tuple[int, ...], roots: list[int
             gone.add(instruction.result)
             for index in instruction.ids:
                 uses[instruction.operands[index]] -= 1
+            for used in named.get(instruction.result, []):
+                uses[used] -= 1
     remove_ids(module, gone)
 
 

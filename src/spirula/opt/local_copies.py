@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
+from spirula.ir.generated_enums import Decoration
 from spirula.ir.module import Module
 from spirula.ir.nodes import Function, Node, Type
 from spirula.opt.aliases import CONSTANT, Aliases, is_chain, root_of
@@ -15,28 +16,44 @@ def read_through_copies(module: Module) -> None:
         simplify_copies(module, function, aliases, False)
 
 
-def simplify_copies(module: Module, function: Function, aliases: Aliases, shares_tables: bool) -> bool:
-    """Reading before the one store gives an undefined value, so the stored one may stand for it. Gives if any did."""
-    candidates = [
-        variable for variable in function.variables if variable.op == op.Variable and variable.type.element.count
-    ]
-    if not candidates:
-        return False
-    users: dict[Node, list[Node]] = {variable: [] for variable in candidates}
-    nodes = function.nodes()
-    for node in nodes:
+def _written_once(function: Function, candidates: list[Node]) -> list[tuple[Node, list[Node], list[Node]]]:
+    """Each such variable, the uses of it and of its chains, and its one store unless it has an initializer."""
+    users: dict[Node, list[Node]] = {variable: [] for variable in candidates if variable.op == op.Variable}
+    for node in function.nodes() if users else []:
         for arg in node.args:
             if arg.type.is_pointer() and root_of(arg) in users:
                 users[root_of(arg)].append(node)
-    tables: dict[object, Node] = {}
-    order: dict[Node, int] = {}
-    gone: set[Node] = set()
+    found: list[tuple[Node, list[Node], list[Node]]] = []
     for variable, uses in users.items():
         writes = [use for use in uses if use.op != op.Load and not is_chain(use) and not debug.is_marker(use.op)]
         if len(writes) + len(variable.args) != 1 or any(use.literals for use in uses if use.op <= op.Store):
             continue
-        if writes and (writes[0].op != op.Store or writes[0].args[0] is not variable):
-            continue
+        if not writes or (writes[0].op == op.Store and writes[0].args[0] is variable):
+            found.append((variable, uses, writes))
+    return found
+
+
+def _order_of(function: Function) -> dict[Node, int]:
+    return {node: place for place, node in enumerate(function.nodes())}
+
+
+def forward_only_stores(function: Function) -> None:
+    """Loads of a whole variable take its one value, even where an index that varies keeps it in memory."""
+    order: dict[Node, int] = {}
+    for variable, uses, writes in _written_once(function, function.variables):
+        order = order or _order_of(function)
+        for use in uses if variable.decoration(Decoration.Volatile) is None else []:
+            if use.op == op.Load and use.args[0] is variable and (not writes or _follows(use, writes[0], order)):
+                use.op, use.args = op.CopyObject, [writes[0].args[1] if writes else variable.args[0]]
+
+
+def simplify_copies(module: Module, function: Function, aliases: Aliases, shares_tables: bool) -> bool:
+    """Reading before the one store gives an undefined value, so the stored one may stand for it. Gives if any did."""
+    tables: dict[object, Node] = {}
+    order: dict[Node, int] = {}
+    gone: set[Node] = set()
+    composites = [variable for variable in function.variables if variable.type.element.count]
+    for variable, uses, writes in _written_once(function, composites):
         value = writes[0].args[1] if writes else variable.args[0]
         if shares_tables and value.is_constant():
             variable.args = [value]
@@ -44,7 +61,7 @@ def simplify_copies(module: Module, function: Function, aliases: Aliases, shares
             gone.update(writes if first is variable else [*writes, variable])
             _redirect(uses, variable, first)
         elif writes and _source_of(value) is not None:
-            order = order or {node: place for place, node in enumerate(nodes)}
+            order = order or _order_of(function)
             if _read_source(module, aliases, uses, writes[0], order):
                 gone.update([variable, *[use for use in uses if debug.is_marker(use.op)]])
     for region in function.regions() if gone else []:

@@ -9,7 +9,7 @@ from spirula.opt import options
 from spirula.opt.calls import CallGraph, remove_dead_functions
 from spirula.opt.dead_code import remove_unused_parameters
 from spirula.opt.engine import ALL_CALLS, OPAQUE_CALLS, SHRINKING_CALLS, Engine
-from spirula.opt.local_copies import simplify_copies
+from spirula.opt.local_copies import forward_only_stores, simplify_copies
 from spirula.opt.members import remove_dead_members
 from spirula.opt.options import Options
 from spirula.opt.privates import localize_privates, own_variables
@@ -67,6 +67,12 @@ def promote_locals(module: Module, settings: Options) -> None:
     for function in module.functions:
         engine.sweep(function, options.PROMOTE)
         remove_unused_parameters(function, engine.aliases)
+
+
+def promote_stored_once(module: Module, settings: Options) -> None:
+    sweep_with(module, settings, options.PROMOTE_STORED_ONCE)
+    for function in module.functions:
+        forward_only_stores(function)
 
 
 def propagate_constants(module: Module, settings: Options) -> None:
