@@ -276,3 +276,9 @@ def test_rust_is_linked_with_the_rest_of_core(load, handler):
     assert out.tolist() == [6, 6]
     with pytest.raises(spirula.Error, match=r"kernel\.rs:3:\d+: the kernel stopped"):
         kernel(b"\xff", out, size=1, device="interpreter")
+
+
+def test_a_struct_of_bit_fields_is_given_as_bytes(load):
+    kernel = load(".c", "struct Bits { int low : 3, high : 5; }; void k(int *out, struct Bits b) { *out = b.high; }")
+    kernel(out := np.zeros(1, np.int32), bytes([9 << 3 | 1, 0, 0, 0]), size=1, device="interpreter")
+    assert out[0] == 9

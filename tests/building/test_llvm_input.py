@@ -188,3 +188,19 @@ def test_calls_that_double_at_every_level_are_refused(source):
     )
     with pytest.raises(spirula.Error, match="with its calls inlined, the kernel has more than"):
         spirula.build(source(".ll", text))
+
+
+@on_every_device
+def test_position_independent_tables(load, source, device):
+    text = """void k(int *a) {
+        const char *name = "none";
+        switch (a[0]) { case 0: name = "zero"; break; case 1: name = "one"; break; case 2: name = "two"; break; }
+        a[0] = name[a[1]];
+    }"""
+    command = [need_tool("clang-22"), *"--target=x86_64-linux -fPIC -O2 -S -emit-llvm -o -".split(), source(".c", text)]
+    compiled = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "llvm.load.relative" in compiled
+    kernel, rows = load(".ll", compiled), np.array([[0, 3], [1, 2], [2, 1], [3, 0]], np.int32)
+    for row in rows:
+        kernel(row, size=1, device=device)
+    assert bytes(rows[:, 0].tolist()) == b"oewn"

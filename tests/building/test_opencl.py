@@ -317,3 +317,16 @@ def test_what_drivers_let_pass_is_accepted(load, level):
     kernel void k(global int *a) { global int2 *pairs = a; a[0] = twice(pairs[0].y); }"""
     load(".cl", text, level)(a := np.array([0, 4], np.int32), size=1, device="interpreter")
     assert a[0] == 8
+
+
+def test_a_pointer_that_is_only_tested_cannot_be_null(load):
+    kernel = load(".cl", "kernel void k(global int *out, global int *bias) { *out = bias ? 1 : 2; }")
+    with pytest.raises(spirula.Error, match="'bias' cannot be None"):
+        kernel(np.zeros(1, np.int32), None, size=1)
+
+
+@pytest.mark.parametrize("device", ["vulkan"])
+def test_the_chosen_workgroup_grows_for_a_large_size(load, device):
+    kernel = load(".cl", "kernel void k(global int *out) { if (get_global_id(0) == (1 << 24) - 1) *out = 1; }")
+    kernel(out := np.zeros(1, np.int32), size=1 << 24, device=device)
+    assert out[0] == 1

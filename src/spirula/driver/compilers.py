@@ -26,8 +26,6 @@ _LANGUAGES = {
 }
 _RUSTC = "-C opt-level=2 -C panic=abort -C debug-assertions=off --color=never"
 _RUSTC_TO_TEXT = "--emit=llvm-ir=- -C no-vectorize-loops -C no-vectorize-slp -C codegen-units=1"
-# Position-independent code keeps its tables of pointers as 32-bit distances between objects.
-_RUSTC_TO_TEXT += " -C relocation-model=static"
 # Rust cannot say that a call must not be copied into branches, which would split a barrier. So rustc's own
 # optimizer stays off, and LLVM's is told that any call may be one.
 _RUSTC_WITH_BARRIERS = "-C opt-level=0 -C passes=forceattrs,default<O2> -C llvm-args=-force-attribute=convergent"

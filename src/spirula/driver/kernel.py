@@ -23,7 +23,9 @@ from spirula.spirv.reflect import find_entry, reflect
 FRONT_ENDS = dict.fromkeys((".cl", ".c", ".rs", ".ll", ".bc"), "spirula.driver.source_kernel")
 
 MAX_PREPARED = 64
-FITTED_GROUP_SIZE = 256
+FITTED_GROUP_SIZE, MAX_FITTED_GROUP_SIZE = 256, 1024
+# Along one axis, all that some Vulkan devices allow.
+USUAL_GROUP_COUNT = 65535
 
 
 @dataclass(frozen=True)
@@ -183,7 +185,7 @@ class Kernel:
 
     def _choose_group(self, group: Any, extent: tuple[int, int, int], chosen: dict[int, int]) -> None:
         sizes = None if group is None else three("group", group, 1)
-        room = FITTED_GROUP_SIZE
+        room = FITTED_GROUP_SIZE if extent[0] <= FITTED_GROUP_SIZE * USUAL_GROUP_COUNT else MAX_FITTED_GROUP_SIZE
         for axis, number in enumerate(self.interface.workgroup_ids):
             if number is not None and sizes:
                 chosen[number] = sizes[axis]

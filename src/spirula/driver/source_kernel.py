@@ -85,7 +85,7 @@ class SourceKernel(Kernel):
         return super().prepare(device, chosen, subgroup)
 
     def __call__(self, /, *arguments: Any, **named: Any) -> None:
-        if self._is_plain and len(arguments) == len(self._names):
+        if self._is_plain and len(arguments) == len(self._names) and type(None) not in map(type, arguments):
             return super().__call__(*arguments, **named)
         options = {name: named.pop(name) for name in _OPTIONS if name in named}
         try:
@@ -125,6 +125,9 @@ class SourceKernel(Kernel):
                 value = size // (arguments[index - 1].declaration.size or 1)
             else:
                 value = next(remaining)
+            if value is None:
+                # Compiled code takes each pointer for a buffer's, and may never touch one that it only tests.
+                raise Error(f"{parameter} cannot be None; a kernel has no null arguments")
             if argument.kind == LOCAL_ARRAY:
                 passed.append(_length_of_local(parameter, argument, value))
             elif argument.kind == VALUE and block is not None and argument.layout:

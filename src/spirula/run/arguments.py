@@ -104,6 +104,9 @@ def pack(
             value = value if value.ndim else value[()]
         data[offset : offset + layout.size] = scalar_bits(layout.type, value, what).to_bytes(layout.size, "little")
         return
+    if isinstance(value, bytes) and len(value) == layout.size:
+        data[offset : offset + layout.size] = value
+        return
     if layout.members and isinstance(value, np.ndarray | np.void) and value.dtype.names and value.size == 1:
         value = value.item()
     if layout.members and isinstance(value, Mapping):

@@ -33,6 +33,15 @@ def is_workgroup_variable(variable: llvm.GlobalVariable) -> bool:
     return variable.address_space == LOCAL or variable.section == WORKGROUP_SECTION
 
 
+def _relative_target(value: llvm.Value) -> llvm.Value | None:
+    """Position-independent tables hold 32-bit distances, for `llvm.load.relative`. Ours hold 32-bit addresses."""
+    for opcode in ("trunc", "sub", "ptrtoint"):
+        if not isinstance(value, llvm.ConstantExpression) or value.operation.opcode != opcode:
+            return None
+        value = value.operation.operands[0]
+    return None if isinstance(value, llvm.BlockAddress) else value
+
+
 class Variables:
     """A variable that is not a workgroup's becomes each invocation's own, or part of a buffer of tables."""
 
@@ -98,7 +107,9 @@ class Variables:
         with self.emitter.in_prologue():
             while self._computed:
                 pointer, offset, value = self._computed.pop()
-                self.shapes.store(q.offset(pointer, offset), evaluate(value), value.type, 1)
+                target = _relative_target(value)
+                scalars = evaluate(value) if target is None else [q.to_address(evaluate(target)[0], 32)]
+                self.shapes.store(q.offset(pointer, offset), scalars, value.type, 1)
 
     def refuse_sharing(self, are_writes_shared: bool) -> None:
         """After the analysis: an invocation's own copy will not do for a variable through which invocations talk."""

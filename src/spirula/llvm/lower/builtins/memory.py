@@ -111,6 +111,11 @@ def _fill(call: Call) -> Scalars:
     return [] if call.type == llvm.VOID else [target]
 
 
+def _load_relative(call: Call) -> Scalars:
+    table, offset = call.scalars()
+    return [q.from_address(q.load(step(table, offset, 1), call.emitter.word, 4))]
+
+
 def _byte_at(pointer: Term, index: Term) -> Term:
     return q.load(step(pointer, index, 1), pointer.emitter.module.integer(8), 1).resized(32)
 
@@ -177,6 +182,7 @@ WHOLE: dict[str, Callable[[Call], Scalars]] = {
     **dict.fromkeys(("memset", "memset.inline"), _fill),
     **dict.fromkeys(("masked.load", "masked.gather"), _load_masked),
     **dict.fromkeys(("masked.store", "masked.scatter"), _store_masked),
+    "llvm.load.relative": _load_relative,
     "memcmp": _compare,
     "strlen": _string_length,
     **dict.fromkeys(("async_work_group_copy", "async_work_group_strided_copy"), _group_copy),
