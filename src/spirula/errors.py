@@ -46,3 +46,11 @@ class InternalError(Error):
     """A fault in Spirula itself, caught before it could become a wrong result."""
 
     __slots__ = ()
+
+
+# What a mistake of ours raises. The public calls turn these into an `InternalError`.
+FAULTS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+
+
+def internal_fault(error: Exception, judge: str = "spirv-val") -> InternalError:
+    return InternalError(f"internal fault: {error!r}; if {judge} accepts the input, this is a bug")

@@ -10,7 +10,7 @@ from typing import Any
 from spirula.driver.flags import Flag, Flags, Step, describe_flags, is_flat
 from spirula.driver.source import spirv_bytes
 from spirula.driver.workspace import WORKSPACE
-from spirula.errors import Error, InternalError
+from spirula.errors import FAULTS, Error, InternalError, internal_fault
 from spirula.ir.check import check_module
 from spirula.ir.module import Module
 from spirula.ir.release import release_functions
@@ -102,10 +102,10 @@ class Plan:
         except NewerThanGrammar as error:
             report(f"warning: {error}; the module is left unchanged")
             return data
-        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        except FAULTS as error:
             if any(step.own is not None for step in self.steps):
                 raise
-            raise InternalError(f"internal fault: {error!r}; if spirv-val accepts the input, this is a bug") from error
+            raise internal_fault(error) from error
         if "--stats" in switches or "--verify" in switches:
             from spirula.driver import reports
 

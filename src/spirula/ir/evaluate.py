@@ -178,7 +178,8 @@ def filled(type: Type, bits: int) -> Value:
 
 def _lane(value: Value, index: int) -> Value:
     """A scalar stands for every lane."""
-    return value if isinstance(value, int) else value[index]
+    """No index into a cooperative matrix is known to be out of bounds before it is run."""
+    return value if isinstance(value, int) else value[index] if index < len(value) else UNDEFINED
 
 
 def _lanewise(opcode: int, type: Type, operand_types: list[Type], operands: list[Value]) -> Value:
@@ -249,7 +250,8 @@ def _inserted(whole: Value, path: tuple[int, ...], part: Value) -> Value:
     if not path:
         return part
     parts = list(parts_of(whole))
-    parts[path[0]] = _inserted(parts[path[0]], path[1:], part)
+    if path[0] < len(parts):
+        parts[path[0]] = _inserted(parts[path[0]], path[1:], part)
     return tuple(parts)
 
 

@@ -6,7 +6,7 @@ from typing import Final, final
 
 from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
-from spirula.ir.generated_enums import Capability
+from spirula.ir.generated_enums import Capability, StorageClass
 from spirula.ir.generated_grammar import ENUMERATIONS, EXTENDED
 from spirula.ir.grammar import name_of
 from spirula.ir.module import EntryPoint, Module
@@ -304,6 +304,9 @@ class ModuleReader:
             or name_of(opcode).startswith(_DECLARING)
             or (_is_graph(opcode) and Capability.GraphARM in module.capabilities)
         ):
+            if type.storage == StorageClass.Workgroup and args and args[-1].bits == 0:
+                # Vulkan accepts only this spelling of zero here.
+                args[-1] = module.declare(op.ConstantNull, args[-1].type, [])
             node = Node(opcode, type, args, literals)
             node.location = self.location
             return node

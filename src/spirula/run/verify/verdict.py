@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from spirula.errors import FAULTS, internal_fault
 from spirula.ir.generated_enums import Decoration, ExecutionMode, ExecutionModel, LinkageType
 from spirula.ir.module import EntryPoint, Module
 from spirula.ir.strings import text_of
@@ -57,6 +58,8 @@ def verify_modules(modules: list[Module], fast_math: bool = False, seed: int = 0
         except Unsupported as error:
             gaps.append(f"{where}{error}")
             continue
+        except FAULTS as error:
+            raise internal_fault(error) from error
         if search.difference:
             return Verdict("differs", where + "\n".join(search.difference))
         searches.append(search)
