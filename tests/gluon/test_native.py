@@ -11,7 +11,7 @@ from spirula import Error
 from spirula.gluon import VM, CompileError, MarshalError, OutOfTime, RunError, Variant
 from spirula.gluon.native import linking
 from spirula.gluon.runtime.hot import HotFunction
-from tests.gluon import random_functions
+from tests.gluon import random_functions, random_structures
 from tests.support import need_tool, spirula_command
 
 COUNT = int(os.environ.get("SPIRULA_GLUON_FUNCTIONS", "40"))
@@ -27,7 +27,7 @@ def eager(**options):
 
 def compiled(vm):
     hooks = [value for namespace in vm.machine.namespaces.values() for value in namespace.values()]
-    return [hook for hook in hooks if isinstance(hook, HotFunction) and hook.native]
+    return [hook for hook in hooks if isinstance(hook, HotFunction) and hook.compilations]
 
 
 def kernel(source, name="f", **options):
@@ -81,7 +81,55 @@ def test_random_function(seed):
                 assert outcome(lambda *given: mapped(*given, device=device), *one) == wanted, (device, one)  # noqa: B023
 
 
+@pytest.mark.parametrize("seed", range(COUNT // 5))
+def test_random_structures(seed):
+    def outcomes(vm):
+        vm.load_script("m", random_structures.program(seed))
+        function = vm.get_global("m")
+        for arguments in [(0, 0, ""), (3, 1, "a"), (40, 8, "å"), (12_000, 2, "b")]:
+            try:
+                yield function(*arguments)
+            except RunError as error:
+                yield error.message
+
+    native = eager()
+    assert list(outcomes(native)) == list(outcomes(VM(native=False)))
+    assert compiled(native)
+
+
+LISTS = """let list @ { List, ? } = import! std.list
+let { foldl } = import! std.foldable
+let upto n : Int -> List Int = if n == 0 then Nil else Cons n (upto (n - 1))
+"""
 HOT_PROGRAMS = {
+    "lists that are garbage many times over": (
+        LISTS + "let f n xs : Int -> List Int -> List Int =\n"
+        "    if n == 0 then xs else f (n - 1) (list.functor.map (\\x -> x + 1) xs)\nf 400000 (upto 3)",
+        [400003, 400002, 400001],
+    ),
+    "more garbage than the heap holds": (
+        LISTS + "let f n t : Int -> Int -> Int = if n == 0 then t else f (n - 1) (foldl (+) t (upto 1000))\nf 40000 0",
+        40000 * 500500,
+    ),
+    "a tree whose parts are shared": (
+        "type Tree = | Leaf | Fork Tree Tree\n"
+        "let depth tree =\n    match tree with\n    | Leaf -> 0\n    | Fork left _ -> 1 + depth left\n"
+        "let f tree : Tree -> Tree = if depth tree >= 200 then tree else f (Fork tree tree)\ndepth (f (f (f Leaf)))",
+        200,
+    ),
+    "lists of two types": (
+        LISTS + "let size xs : List a -> Int = foldl (\\t _ -> t + 1) 0 xs\n"
+        "let f n xs : Int -> List a -> Int = if n == 0 then 0 else size xs + f (n - 1) xs\n"
+        "f 2 (upto 3) + f 10 (Cons 0.5 Nil) + f 100 (Cons (upto 2) Nil)",
+        116,
+    ),
+    "records with strings": (
+        "type Pet = { name : String, age : Int }\nlet f n pet : Int -> Pet -> Pet =\n"
+        "    if n == 0 then pet\n"
+        '    else f (n - 1) { name = if pet.name == "a" then "b" else pet.name, age = pet.age + 1 }\n'
+        '[f 2 { name = "a", age = 0 }, f 3 { name = "å", age = 0 }]',
+        [{"name": "b", "age": 2}, {"name": "å", "age": 3}],
+    ),
     "recursion": ("let f n : Int -> Int = if n < 2 then n else f (n - 1) + f (n - 2)\nf 20", 6765),
     "mutual recursion": (
         "rec\nlet a n : Int -> Int = if n == 0 then 0 else 1 + b (n - 1)\n"
@@ -128,7 +176,7 @@ def test_hot_function(name):
     vm = eager()
     vm.load_script("m", source)
     assert vm.get_global("m") == expected
-    assert compiled(vm)
+    assert compiled(vm) and (any(hook.native for hook in compiled(vm)) or "too deep" in name)
 
 
 def test_code_also_loads_through_llvm(monkeypatch):
@@ -155,6 +203,32 @@ def test_only_a_long_run_loads_llvm_and_only_once(tmp_path):
     assert not loads_llvm(50_000)
     assert loads_llvm(1_000_000_000)
     assert not loads_llvm(1_000_000_000) or os.uname().machine != "x86_64"
+
+
+def test_short_nested_loops_and_single_passes_stay_bytecode():
+    nested = (
+        "let inner n t : Int -> Int -> Int = if n == 0 then t else inner (n - 1) (t + n)\n"
+        "let outer n t : Int -> Int -> Int = if n == 0 then t else outer (n - 1) (inner 100 t)\nouter 500 0"
+    )
+    for source, expected in [(nested, 500 * 5050), (LISTS + "foldl (+) 0 (upto 300000)", 150000 * 300001)]:
+        vm = VM()
+        vm.load_script("m", source)
+        assert (vm.get_global("m"), compiled(vm)) == (expected, [])
+
+
+def test_cached_code_reads_a_global_list_afresh():
+    source = (
+        LISTS
+        + """let xs = upto (import! host).k
+let f n : Int -> Int = if n == 0 then 0 else foldl (+) (f (n - 1)) xs
+f 2"""
+    )
+    for k in (2, 100):
+        vm = eager()
+        vm.add_module("host", {"k": k})
+        vm.load_script("m", source)
+        assert vm.get_global("m") == k * (k + 1)
+        assert compiled(vm)
 
 
 def test_cached_code_notices_a_changed_global():
@@ -245,6 +319,7 @@ def test_a_polymorphic_function_takes_a_type(device):
     ("body", "reason", "column"),
     [
         ("if n < 1 then 0 else 1 + f (n - 1)", "recurse", 30),
+        ('if (if n < 1 then "a" else "b") == "a" then 1 else 2', "choose between strings", 14),
         ("1 + (import! std.string).len (show n)", "call `show_int`", 35),
     ],
 )

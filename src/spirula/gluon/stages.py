@@ -6,6 +6,7 @@ from spirula.gluon.check import types
 from spirula.gluon.check.infer import Checker
 from spirula.gluon.check.scope import FAULTY, Elaboration
 from spirula.gluon.core import nodes
+from spirula.gluon.core.candidates import Candidates
 from spirula.gluon.core.emit import Emitter
 from spirula.gluon.core.lower import Lowering
 from spirula.gluon.core.simplify import Simplifier
@@ -138,7 +139,10 @@ class Job:
             core = nodes.Call(core, [nodes.UNIT], ())
             type = types.forall(type.variables, result) if isinstance(type, types.Forall) else result
         self.core = Simplifier(unit.key).module(core)
-        emitter = Emitter(unit.key)
+        for imported in self.imports.values():
+            unit.constructors |= imported.constructors
+        unit.constructors |= _constructors(self.found.declared)
+        emitter = Emitter(unit.key, Candidates(self.core, unit.recursive))
         module = emitter.module(self.core)
         unit.code = on_deep_stack(lambda: compile(module, "<gluon>", "exec", dont_inherit=True))
         unit.links, unit.sites = emitter.links, list(emitter.sites)
@@ -154,6 +158,17 @@ class Job:
             "metadata": self.metadata,
             "globals": emitter.numbered,
         }
+
+
+def _constructors(declared: list[types.Named]) -> dict[str, str]:
+    """A cycle of types has one that mentions itself or a later one. That one counts as recursive."""
+    found: dict[str, str] = {}
+    for named in declared:
+        if isinstance(named.body, types.Row) and named.body.sort == "variant":
+            mentioned = [part for part in types.nodes(named.body) if isinstance(part, types.Named)]
+            is_recursive = any(part.home == named.home and part.index >= named.index for part in mentioned)
+            found |= dict.fromkeys(named.body.fields, f"{named.module}.{named.name}" if is_recursive else "")
+    return found
 
 
 def _outcome(type: types.Type) -> str:

@@ -24,6 +24,7 @@ _STORED = (
     "sites",
     "result",
     "arity",
+    "constructors",
     "warnings",
     "outcome",
     "pickles",
@@ -48,6 +49,8 @@ class Unit:
     result: int
     # The number of parameters that the result takes at once, where it is a function of this module.
     arity = 1
+    # For each constructor that it or its imports declare, its type's name if that type is recursive, or else "".
+    constructors: dict[str, str]
     warnings: list[str]
     # "silent" (IO or unit), "plain" (Int or Bool), "Float", "String" or "other". It spares unpickling the type.
     outcome: str
@@ -58,6 +61,12 @@ class Unit:
         # Whether it has an entry in the disk cache, and so will be seen again.
         self.is_stored = False
         self.parts: dict[str, Any] = {}
+        self.constructors = {}
+
+    @property
+    def recursive(self) -> dict[str, str]:
+        """At run time a constructor is only a name, so this is a guess where two types share one."""
+        return {tag: type for tag, type in self.constructors.items() if type}
 
     @property
     def type(self) -> Type:

@@ -1,11 +1,16 @@
 """Which functions need less watching, and which might run as machine code, where `specialize` has the last word."""
 
+from collections.abc import Container
+
 from spirula.gluon.core import nodes
-from spirula.gluon.core.nodes import Block, Call, Expr, Field, Lambda, Make, Primitive, Switch, Var
+from spirula.gluon.core.nodes import Block, Call, Const, Expr, Lambda, Make, Primitive, Switch, Var
 from spirula.gluon.core.templates import TEMPLATES
 from spirula.gluon.runtime.calls import BOUNDED, PURE
 
 _NUMERIC_GROUPS = ("ints.", "floats.", "bytes.", "gpu.", "arrays.", "intrinsic.generate", "base.error")
+_MAX_REACHED = 300
+_SMALL_LOOP = 10
+_MAX_WEIGHT = 10
 _MAX_LIGHT = 200
 # Each could double the size of a string.
 _MAX_BOUNDED_CONCATS = 8
@@ -62,61 +67,89 @@ def _native_parts(function: Lambda) -> list[Expr]:
     return parts
 
 
+class _Facts:
+    """What a function does by itself, with the lambdas inside it."""
+
+    def __init__(self, function: Lambda, recursive: Container[object]) -> None:
+        self.is_allowed = True
+        self.size = function.size
+        self.calls_unknown = self.has_boxes = self.copies = False
+        self.mentions: dict[Var, None] = {}
+        for part in _native_parts(function):
+            if isinstance(part, Primitive):
+                self.is_allowed &= _allows(part)
+                self.copies |= part.name == "concat"
+            elif isinstance(part, Call):
+                self.calls_unknown |= not nodes.known_function(part.function)
+            elif isinstance(part, (Make, Switch)):
+                self.has_boxes |= (part.tag if isinstance(part, Make) else next(iter(part.cases))) in recursive
+            elif isinstance(part, Var) and nodes.known_function(part):
+                self.mentions[part] = None
+
+
 class Candidates:
-    def __init__(self) -> None:
-        self.pure: dict[Var, bool] = {}
+    """`roles` has each loop or recursion that machine code could take over at any call, as "native".
 
-    def is_numeric(self, variable: Var) -> bool:
-        """Whether it is a loop or recursion on numbers, which machine code could take over at any call."""
-        function = nodes.known_function(variable)
-        if function is None or not variable.recursive or any(free.recursive for free in captures(variable)):
-            return False
-        own = list(nodes.walk(function.body, into_lambdas=False))
-        if any(isinstance(part, Call) and not nodes.known_function(part.function) for part in own):
-            return False
-        return not any(map(_is_closure, nodes.tails(function.body))) and self._is_pure(variable, function)
+    To hand over a list or a tree takes longer than one pass over it. So a function on those must have another loop
+    inside it, and that one is "inner": it counts its rounds for the one outside.
+    """
 
-    def _is_pure(self, variable: Var, function: Lambda) -> bool:
-        if variable not in self.pure:
-            self.pure[variable] = True
-            parts = _native_parts(function)
-            self.pure[variable] = not _has_recursive_data(parts) and all([self._allows(part) for part in parts])
-        return self.pure[variable]
+    def __init__(self, module: Block, recursive: Container[object]) -> None:
+        self._recursive = recursive
+        self._facts: dict[Var, _Facts] = {}
+        self.roles: dict[Var, str] = {}
+        blocks = [part for part in nodes.walk(module) if isinstance(part, Block)]
+        loops = {variable: None for block in blocks for variable, _ in block.bindings if _is_plain_loop(variable)}
+        for variable in loops:
+            reached = self._reached(variable)
+            facts = [self._facts[one] for one in reached]
+            if any(one.has_boxes for one in facts):
+                if any(one.calls_unknown for one in facts) or not any(one.recursive for one in reached[1:]):
+                    continue
+                self.roles = {one: "inner" for one in reached if one in loops} | self.roles
+            if reached:
+                self.roles[variable] = "native"
 
-    def _allows(self, part: Expr) -> bool:
-        if isinstance(part, Primitive):
-            if any(isinstance(getattr(argument, "value", 0), bytes) for argument in part.arguments):
-                return part.name == "base.error"
-            return "." not in part.name or (part.name.startswith(_NUMERIC_GROUPS) and "parse" not in part.name)
-        function = nodes.known_function(part)
-        return not (function and isinstance(part, Var) and part.home) or self._is_pure(part, function)
+    def weigh(self, variable: Var) -> tuple[int, bool]:
+        """About how many rounds of a small loop one of this function's is worth, and whether it copies arrays."""
+        own = self._facts[variable]
+        facts = [own, *[self._facts[one] for one in own.mentions if not one.recursive]]
+        weight = sum([one.size for one in facts]) // _SMALL_LOOP
+        return min(max(weight, 1), _MAX_WEIGHT), any(one.copies for one in facts)
+
+    def _reached(self, variable: Var) -> list[Var]:
+        """The function and all that it leads to, or none if one of them does what machine code cannot."""
+        found = {variable: None}
+        reached = [variable]
+        for current in reached:
+            if current not in self._facts:
+                function = nodes.known_function(current)
+                assert function
+                self._facts[current] = _Facts(function, self._recursive)
+            if not self._facts[current].is_allowed or len(reached) > _MAX_REACHED:
+                return []
+            reached += [one for one in self._facts[current].mentions if one not in found]
+            found |= self._facts[current].mentions
+        return reached
+
+
+def _is_plain_loop(variable: Var) -> bool:
+    """Whether it is recursive, calls only known functions, and gives no closure."""
+    function = nodes.known_function(variable)
+    if function is None or not variable.recursive or any(free.recursive for free in captures(variable)):
+        return False
+    own = nodes.walk(function.body, into_lambdas=False)
+    if any(isinstance(part, Call) and not nodes.known_function(part.function) for part in own):
+        return False
+    return not any(map(_is_closure, nodes.tails(function.body)))
+
+
+def _allows(primitive: Primitive) -> bool:
+    name = primitive.name
+    if any(isinstance(argument, Const) and isinstance(argument.value, bytes) for argument in primitive.arguments):
+        return name in ("base.error", "equal")
+    return "." not in name or (name.startswith(_NUMERIC_GROUPS) and "parse" not in name)
 
 
 def _is_closure(expr: Expr) -> bool:
     return any(nodes.known_function(part) for part in (expr.arguments if isinstance(expr, Make) else [expr]))
-
-
-def _has_recursive_data(parts: list[Expr]) -> bool:
-    """Whether a recursive call takes a variant apart or builds one up, as on lists and trees."""
-    values = {variable: value for part in parts if isinstance(part, Block) for variable, value in part.bindings}
-    variants = {part.subject for part in parts if isinstance(part, Switch) and part.by_tag}
-
-    def is_recursion(expr: Expr | None) -> bool:
-        return isinstance(expr, Call) and isinstance(expr.function, Var) and expr.function.recursive
-
-    def is_constructor(expr: Expr | None) -> bool:
-        return isinstance(expr, Make) and isinstance(expr.tag, str)
-
-    for part in parts:
-        given = [values.get(operand) for operand in part.operands() if isinstance(operand, Var)]
-        if is_constructor(part) and any(map(is_recursion, given)):
-            return True
-        if isinstance(part, Call) and is_recursion(part):
-            own = nodes.known_function(part.function)
-            for parameter, argument in zip(own.parameters if own else [], part.arguments, strict=False):
-                value = values.get(argument) if isinstance(argument, Var) else None
-                if isinstance(value, Field) and value.record is parameter and parameter in variants:
-                    return True
-                if isinstance(value, Make) and is_constructor(value) and parameter in value.arguments:
-                    return True
-    return False

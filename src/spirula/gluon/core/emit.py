@@ -34,9 +34,9 @@ class _Function:
 
 
 class Emitter:
-    def __init__(self, home: str) -> None:
+    def __init__(self, home: str, candidates: Candidates) -> None:
         self.home = home
-        self.candidates = Candidates()
+        self.candidates = candidates
         # The globals, and then the local functions that count their calls.
         self.numbered: list[Var] = []
         self.names: dict[Var, str] = {}
@@ -147,7 +147,7 @@ class Emitter:
         self.statements = []
         parameters = [self._name(parameter) for parameter in function.parameters]
         needed = function.free
-        if self.candidates.is_numeric(variable):
+        if variable in self.candidates.roles:
             needed = list(dict.fromkeys(needed + captures(variable)))
             self._count_calls(variable, parameters + [self._name(free) for free in captures(variable)])
         captured = [self._name(free) for free in needed if not free.home and free not in self.unbuilt]
@@ -171,8 +171,10 @@ class Emitter:
         self.numbered += [] if variable.home else [variable]
         counter = self._link("counter", index)
         arguments = self._node(ast.Tuple, [self._load(parameter) for parameter in parameters], _LOAD)
-        names = {"a": self._load(counter), "b": self._load(self._link("native", index)), "c": arguments}
-        test = templates.fill(templates.parse("next(a, True) and (t := b(c)) is not None")[0], names, self.line)
+        hook = self._link(self.candidates.roles[variable], index)
+        names = {"a": self._load(counter), "b": self._load(hook), "c": arguments}
+        names |= zip("de", map(self._constant, self.candidates.weigh(variable)), strict=True)
+        test = templates.fill(templates.parse("next(a, True) and (t := b(c, d, e)) is not None")[0], names, self.line)
         self.statements.append(self._node(ast.If, test, [self._node(ast.Return, self._load("t"))], []))
 
     def _nested(self, write: Callable[[Expr], Any], body: Expr) -> tuple[list[ast.stmt], Any]:

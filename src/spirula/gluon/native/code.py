@@ -30,6 +30,9 @@ class Data:
     cases: dict[Any, list[Value]]
     which: Node | None = None
 
+    def only(self, tag: Any) -> Data:
+        return Data({tag: self.cases[tag]})
+
 
 @dataclass
 class Array:
@@ -38,7 +41,23 @@ class Array:
     element: Shape
 
 
-Value = Node | Data | Array | int | float | bytes
+@dataclass
+class Box:
+    """A value of a recursive type."""
+
+    number: Node
+    shape: Shape
+
+    @property
+    def cases(self) -> dict[Any, int]:
+        """The cell of each tag that it may have."""
+        return dict(self.shape[2])
+
+    def only(self, tag: Any) -> Box:
+        return Box(self.number, (*self.shape[:2], ((tag, self.cases[tag]),)))
+
+
+Value = Node | Data | Array | Box | int | float | bytes
 # None where the code never gets to the end.
 Outcome = Value | None
 
@@ -52,6 +71,7 @@ class Code(ABC):
             "int": module.integer(64, True),
             "float": module.floating(64),
             "bool": module.boolean,
+            "text": module.integer(64),
             "f32": module.floating(32),
             "i32": module.integer(32, True),
             "u32": module.integer(32),
@@ -62,6 +82,7 @@ class Code(ABC):
         self.site: Site = ()
         self.failures: list[Failure] = [("none", b"", ()), ("retry", b"", ())]
         self.size = 0
+        self.max_size = MAX_NODES
         self.nesting = 0
 
     @abstractmethod
@@ -83,13 +104,17 @@ class Code(ABC):
     def allocate(self, words: Node) -> Node:
         """The offset of this many fresh words."""
 
+    def text(self, value: bytes) -> int:
+        """The number that stands for a string."""
+        raise Unlowerable("choose between strings")
+
     def for_division(self, number: Node) -> Node:
         """A float, as the device should get it for dividing."""
         return number
 
     def add(self, opcode: int, type: Type, *operands: Node) -> Node:
         self.size += 1
-        if self.size > MAX_NODES:
+        if self.size > self.max_size:
             raise Unlowerable("grow this large once its calls are inlined")
         return self.region.append(Node(opcode, type, list(operands)))
 
@@ -112,6 +137,8 @@ class Code(ABC):
         """The value as a node of this kind. A change of width loses nothing, since the Gluon type is the same."""
         type = self.types[kind]
         is_float = type.op == op.TypeFloat
+        if kind == "text" and isinstance(value, bytes):
+            value = self.text(value)
         if isinstance(value, (int, float)):
             return self.module.constant(type, bits_of(value, type.width) if is_float else int(value))
         if not isinstance(value, Node) or value.type.op != type.op:
@@ -129,18 +156,22 @@ class Code(ABC):
             return self.kinds[value.type]
         if isinstance(value, Array):
             return "array", value.element
+        if isinstance(value, Box):
+            return value.shape
         if isinstance(value, Data):
             return "data", tuple(
                 [(tag, tuple([self.shape(part) for part in parts])) for tag, parts in value.cases.items()]
             )
-        return value if value is None or isinstance(value, bytes) else shapes.shape_of(value)
+        return value if value is None or isinstance(value, bytes) else shapes.KIND_OF[type(value)]
 
     def flatten(self, value: Outcome, shape: Shape) -> list[Node]:
         """The value's numbers, laid out for a shape that holds it."""
         if value is None:
             return [self.scalar(0, kind) for kind in shapes.kinds(shape)]
+        if isinstance(value, Box):
+            return [value.number]
         if isinstance(value, Array):
-            if value.element not in (None, shape[1]):
+            if value.element is not None and shapes.erased(value.element) != shapes.erased(shape[1]):
                 return self.flatten(self.copy(value, shape[1]), shape)
             return [value.offset, value.length]
         if not isinstance(value, Data):
@@ -165,6 +196,8 @@ class Code(ABC):
     def rebuild(self, shape: Shape, numbers: Iterator[Node]) -> Value:
         if not isinstance(shape, tuple):
             return next(numbers) if isinstance(shape, str) else shape
+        if shape[0] == "box":
+            return Box(next(numbers), shape)
         if shape[0] == "array":
             return Array(next(numbers), next(numbers), shape[1])
         which = next(numbers) if len(shape[1]) > 1 else None
@@ -225,7 +258,7 @@ class Code(ABC):
     def fail_if(self, condition: Node, kind: str, detail: Value = 0) -> None:
         self.when(condition, lambda: self.fail(kind, detail))
 
-    def count_up(self, count: Node, body: Callable[[Node], Outcome]) -> None:
+    def count_up(self, count: Node, body: Callable[[Node], Outcome], is_counted: bool = True) -> None:
         """Run the body for each index below `count`."""
         loop = self.begin(op.Loop, [self.scalar(0, "int")])
         inside, again = loop.add_region(), loop.add_region()
@@ -234,7 +267,8 @@ class Code(ABC):
         self.when(
             self.test(op.SGreaterThanEqual, index, count), lambda: self.region.end_with(self.module.jump(loop.end, []))
         )
-        self.step()
+        if is_counted:
+            self.step()
         if body(index) is not None:
             self.region.end_with(self.module.jump(again, []))
         self.region = again
@@ -243,32 +277,39 @@ class Code(ABC):
         assert loop.region
         self.region = loop.region
 
-    def _place(self, array: Array, index: Node) -> tuple[Node, list[str]]:
-        kinds = shapes.kinds(array.element)
-        return self.binary(op.IAdd, array.offset, self.binary(op.IMul, index, len(kinds))), kinds
+    def load_value(self, start: Node, shape: Shape) -> Value:
+        kinds = enumerate(shapes.kinds(shape))
+        numbers = [
+            self.from_word(self.read(self.binary(op.IAdd, start, at) if at else start), kind) for at, kind in kinds
+        ]
+        return self.rebuild(shape, iter(numbers))
+
+    def store_numbers(self, start: Node, numbers: list[Node]) -> Value:
+        for at, number in enumerate(numbers):
+            self.write(self.binary(op.IAdd, start, at) if at else start, self.to_word(number))
+        return nothing()
+
+    def _place(self, array: Array, index: Node) -> Node:
+        return self.binary(op.IAdd, array.offset, self.binary(op.IMul, index, len(shapes.kinds(array.element))))
 
     def element(self, array: Array, index: Node) -> Value:
-        start, kinds = self._place(array, index)
-        words = [self.read(self.binary(op.IAdd, start, at)) for at in range(len(kinds))]
-        return self.rebuild(array.element, iter([self.from_word(*pair) for pair in zip(words, kinds, strict=True)]))
+        return self.load_value(self._place(array, index), array.element)
 
     def set_element(self, array: Array, index: Node, value: Value) -> Value:
         numbers = self.flatten(value, array.element)
-        start, _ = self._place(array, index)
-        for at, number in enumerate(numbers):
-            self.write(self.binary(op.IAdd, start, at), self.to_word(number))
-        return nothing()
+        return self.store_numbers(self._place(array, index), numbers)
 
     def new_array(self, length: Node, element: Shape) -> Array:
         # The bound keeps the product below from wrapping.
         self.fail_if(self.test(op.UGreaterThan, length, 1 << 40), "retry")
         return Array(self.allocate(self.binary(op.IMul, length, len(shapes.kinds(element)))), length, element)
 
-    def copy_into(self, target: Array, start: Value, source: Array) -> None:
+    def copy_into(self, target: Array, start: Value, source: Array, is_counted: bool = True) -> None:
         if source.element is not None:
             self.count_up(
                 source.length,
                 lambda index: self.set_element(target, self.binary(op.IAdd, index, start), self.element(source, index)),
+                is_counted,
             )
 
     def copy(self, source: Array, element: Shape) -> Array:
@@ -290,6 +331,13 @@ class Code(ABC):
         if kind in ("float", "f32"):
             number = self.add(op.Bitcast, self.types["int" if kind == "float" else "u32"], number)
         return self.scalar(number, "int")
+
+
+def pointers(value: Outcome) -> set[Node]:
+    """The numbers through which the value leads into memory."""
+    if isinstance(value, Data):
+        return {pointer for parts in value.cases.values() for part in parts for pointer in pointers(part)}
+    return {value.offset} if isinstance(value, Array) else {value.number} if isinstance(value, Box) else set()
 
 
 def nothing() -> Value:

@@ -12,6 +12,7 @@ from spirula.gluon.embed.border import Border
 from spirula.gluon.errors import LimitError, MarshalError, RunError
 from spirula.gluon.native import shader, shapes
 from spirula.gluon.native.code import RETRY, Shape
+from spirula.gluon.native.heap import Heap
 from spirula.gluon.unit import Unit
 from spirula.run.devices import runner_for
 from spirula.run.loading import load
@@ -56,7 +57,7 @@ class MapKernel:
         return self.machine.run(lambda: self._map(arguments, device))
 
     def _map(self, arguments: tuple[Any, ...], device: str) -> Any:
-        heap = shapes.Heap(bytes(self.shader.heap.data))
+        heap = Heap(bytes(self.shader.heap.data))
         groups = []
         for number, given in enumerate(zip(arguments, self.parameter_types, self.parameters, strict=True), 1):
             try:
@@ -90,7 +91,7 @@ class MapKernel:
         uniform: list[bool],
         outputs: list[Any],
         count: int,
-        heap: shapes.Heap,
+        heap: Heap,
         device: str,
     ) -> None:
         guard = self.machine.guard
@@ -127,7 +128,7 @@ class MapKernel:
             self._runners[device] = runner_for(self._plan, device)
         return self._runners[device].run(launch)
 
-    def _redo(self, index: int, code: int, inputs: list[list[Any]], outputs: list[Any], heap: shapes.Heap) -> None:
+    def _redo(self, index: int, code: int, inputs: list[list[Any]], outputs: list[Any], heap: Heap) -> None:
         """Run an element that stopped as bytecode, which either finishes it or raises the same error in full."""
         value = self.function
         try:
@@ -146,7 +147,7 @@ class MapKernel:
         for output, number in zip(outputs, heap.flatten(value, self.result, []), strict=True):
             output[index] = number
 
-    def _columns(self, value: Any, type: types.Type, shape: Shape, heap: shapes.Heap) -> list[Any]:
+    def _columns(self, value: Any, type: types.Type, shape: Shape, heap: Heap) -> list[Any]:
         """An array for each of the shape's numbers."""
         if isinstance(shape, str):
             return [_numbers(value, types.structure(type), shape)]
@@ -209,7 +210,7 @@ def _structured(row: Any, parts: list[Any], extent: tuple[int, ...]) -> Any:
 
 def _rebuild(shape: Shape, numbers: list[Any], memory: Any) -> Any:
     typed = [shapes.KINDS[kind][0](number) for kind, number in zip(shapes.kinds(shape), numbers, strict=True)]
-    return shapes.rebuild(shape, iter(typed), memory)
+    return Heap().rebuild(shape, iter(typed), memory, {})
 
 
 def _objects(value: Any) -> Any:

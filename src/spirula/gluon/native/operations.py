@@ -77,7 +77,7 @@ def operate(code: Code, name: str, operands: list[Value], has_libm: bool) -> Out
         return compare(code, name, *operands)
     if name in _CONVERSIONS:
         source, opcode, target = _CONVERSIONS[name]
-        if name.startswith("gpu.") and not isinstance(operands[0], Node):
+        if name.startswith("gpu.") and isinstance(operands[0], (int, float)):
             # A literal must not make a 32-bit kernel need 64-bit numbers.
             return code.scalar(library.find(name)(operands[0]), target)
         value = code.scalar(operands[0], source)
@@ -105,7 +105,8 @@ def operate(code: Code, name: str, operands: list[Value], has_libm: bool) -> Out
 
 def compare(code: Code, name: str, left: Value, right: Value) -> Node:
     kind = shapes.join(code.shape(left), code.shape(right))
-    if not isinstance(kind, str):
+    kind = "text" if isinstance(kind, bytes) else kind
+    if not isinstance(kind, str) or (kind == "text" and name != "equal"):
         raise Unlowerable("work on strings")
     opcode = _COMPARISONS[name][2 if kind in ("float", "f32") else kind == "u32"]
     return code.test(opcode, code.scalar(left, kind), right)
@@ -207,8 +208,7 @@ def _append(code: Code, left: Value, right: Value) -> Value:
 
 
 def _error(code: Code, message: Value) -> Outcome:
-    assert isinstance(message, bytes)
-    return code.fail("error", message=message)
+    return code.fail("error", message=message) if isinstance(message, bytes) else code.fail("retry")
 
 
 _OTHERS: dict[str, Callable[..., Outcome]] = {

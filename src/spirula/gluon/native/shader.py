@@ -1,7 +1,5 @@
 """A Gluon function as a compute shader that maps it over buffers. docs/embedding.md gives the interface."""
 
-from typing import Any
-
 from spirula.errors import Error
 from spirula.gluon.check import types
 from spirula.gluon.core.nodes import Site, Var
@@ -238,12 +236,13 @@ def lower(machine: Machine, unit: Unit, name: str) -> tuple[Shader, list[Shape]]
         parameters, result = [shape_of_type(type) for type in parameter_types], shape_of_type(result_type)
         if not 0 < len(parameters) <= 32:
             raise Unlowerable("have no parameters, or more than 32")
-        if _has_array(result[1] if result[0] == "array" else result):
+        if any(part[0] == "array" for part in shapes.walk(result[1] if result[0] == "array" else result)):
             raise Unlowerable("give an array inside another value")
         with compiling:
             shader = settle(
                 lambda guesses: Shader(machine, guesses),
                 lambda it: it.write_main(unit.globals[unit.result], parameters, result, name.rpartition(".")[2]),
+                Guesses(),
             )
     except Unlowerable as error:
         raise _explained(
@@ -251,12 +250,6 @@ def lower(machine: Machine, unit: Unit, name: str) -> tuple[Shader, list[Shape]]
         ) from None
     check_module(shader.module)
     return shader, parameters
-
-
-def _has_array(shape: Any) -> bool:
-    if not isinstance(shape, tuple):
-        return False
-    return shape[0] == "array" or any(_has_array(part) for _, parts in shape[1] for part in parts)
 
 
 def _explained(machine: Machine, message: str, site: Site = ()) -> Error:

@@ -17,8 +17,9 @@ from spirula.gluon.core.candidates import captures, writes_error
 from spirula.gluon.core.nodes import Block, Call, Const, Expr, Field, Lambda, Make, Primitive, Switch, Var
 from spirula.gluon.loader import Loader
 from spirula.gluon.native import Unlowerable, operations, shapes
-from spirula.gluon.native.code import Array, Code, Data, Outcome, Shape, Value, nothing
-from spirula.gluon.native.shapes import Heap
+from spirula.gluon.native.code import Array, Box, Code, Data, Outcome, Shape, Value, nothing
+from spirula.gluon.native.heap import Heap
+from spirula.gluon.native.shapes import CELL_BITS, Layouts, Survey
 from spirula.ir import generated_opcodes as op
 from spirula.ir.nodes import Construct, Node, Region
 
@@ -33,6 +34,9 @@ _Target = TypeVar("_Target", bound="Specializer")
 @dataclass
 class Guesses:
     shapes: dict[object, Shape] = field(default_factory=dict)
+    # The layouts of the boxes' parts, and of the arguments of the functions that take boxes.
+    cells: Layouts = field(default_factory=Layouts)
+    signatures: Layouts = field(default_factory=Layouts)
     allocates: bool = False
     has_changed: bool = False
 
@@ -57,21 +61,29 @@ class Loop:
     # Each region that leaves the loop, with its value.
     ends: list[tuple[Region, Outcome]]
     is_outermost: bool
+    # At the start of a round: the state, and the end of the memory that is in use.
+    state: Value
+    top: Node | None
 
 
-def settle(make: Callable[[Guesses], _Target], write: Callable[[_Target], None]) -> _Target:
+def settle(make: Callable[[Guesses], _Target], write: Callable[[_Target], None], guesses: Guesses) -> _Target:
     """A failure gets the site that was being lowered as its second argument."""
-    guesses = Guesses()
     for _ in range(_MAX_PASSES):
-        guesses.has_changed = False
+        guesses.has_changed = guesses.cells.has_changed = guesses.signatures.has_changed = False
         target = make(guesses)
         try:
             write(target)
         except Unlowerable as error:
             raise Unlowerable(error.args[0], target.site) from None
-        if not guesses.has_changed:
+        if not (guesses.has_changed or guesses.cells.has_changed or guesses.signatures.has_changed):
             return target
     raise Unlowerable("hold data that is recursive, or this large", target.site)
+
+
+def _require(fits: bool) -> None:
+    """Boxes of two types can come to share a layout, and then code that never runs meets values of the wrong one."""
+    if not fits:
+        raise Unlowerable("hold values of several types")
 
 
 class Specializer(Code):
@@ -83,6 +95,8 @@ class Specializer(Code):
         self.loader = loader
         self.global_value = global_value
         self.guesses = guesses
+        # With no recursive types, nothing is put in a box.
+        self.survey = Survey({}, guesses.cells)
         # The arrays among the globals, and each global whose value was built in.
         self.heap = Heap()
         self.globals_read: list[tuple[str, int]] = []
@@ -93,6 +107,16 @@ class Specializer(Code):
     @abstractmethod
     def recurse(self, variable: Var, inputs: list[Value]) -> Outcome:
         """Call a function that is already being inlined."""
+
+    def mark(self) -> Node | None:
+        """The end of the memory that is in use, where what comes after can be given back."""
+        return None
+
+    def outside(self, value: Any, place: tuple[str, int]) -> Value:
+        """The value of a global."""
+        constant = self._constant(value)
+        self.globals_read.append(place)
+        return constant
 
     def before_repeat(self, loop: Loop, state: Value) -> None:
         """A chance to leave the loop with its state."""
@@ -124,7 +148,7 @@ class Specializer(Code):
         values.update(zip(function.parameters, state.cases["parts"], strict=True))
         self.region = body
         self.step()
-        loop = Loop(variable, key, construct, [], is_outermost)
+        loop = Loop(variable, key, construct, [], is_outermost, state, self.mark())
         result = self.evaluate(function.body, values, loop)
         return self.finish(construct, [*loop.ends, (self.region, result)])
 
@@ -156,7 +180,7 @@ class Specializer(Code):
             self.site = expr.site or self.site
         operands = [self.atom(operand, values) for operand in expr.operands()]
         if isinstance(expr, Make):
-            return self._literal(operands) if expr.tag is None else Data({expr.tag: operands})
+            return self._literal(operands) if expr.tag is None else self._construct(expr.tag, operands)
         if isinstance(expr, Field):
             return self._field(operands[0], expr.key)
         if isinstance(expr, Primitive):
@@ -183,12 +207,11 @@ class Specializer(Code):
     def _global(self, variable: Var, home: str) -> Value:
         """Its definition tells more than its value: which numbers are narrow, and what its functions are."""
         definition = variable.definition
-        is_structure = isinstance(definition, Make) and definition.tag is not None
+        tag = definition.tag if isinstance(definition, Make) else None
+        is_structure = tag is not None and tag not in self.survey.recursive
         if not (is_structure or isinstance(definition, Var) or getattr(definition, "name", "").startswith("gpu.")):
             try:
-                value = self._constant(self.global_value(home, variable.index))
-                self.globals_read.append((home, variable.index))
-                return value
+                return self.outside(self.global_value(home, variable.index), (home, variable.index))
             except Unlowerable:
                 if not isinstance(definition, (Call, Field, Make)):
                     raise
@@ -202,9 +225,26 @@ class Specializer(Code):
         if isinstance(value, (int, float, bytes)):
             return value
         if isinstance(value, tuple) and shapes.is_tagged(value):
-            return Data({value[0]: [self._constant(part) for part in value[1:]]})
-        element = shapes.shape_of(value)[1]
-        return Array(self.scalar(self.heap.place(value, element), "int"), self.scalar(len(value), "int"), element)
+            return self._construct(value[0], [self._constant(part) for part in value[1:]])
+        element = self.survey.shape_of(value)[1]
+        offset = self.heap.place(value, element)
+        if self.heap.texts:
+            # Only some targets have strings.
+            self.text(self.heap.texts[0])
+        return Array(self.scalar(offset, "int"), self.scalar(len(value), "int"), element)
+
+    def _construct(self, tag: Any, parts: list[Value]) -> Value:
+        data = Data({tag: parts})
+        if tag not in self.survey.recursive:
+            return data
+        shape = self.survey.box(tag, [self.shape(part) for part in parts])
+        ((_, cell),) = shape[2]
+        if not parts:
+            return Box(self.scalar(cell, "int"), shape)
+        numbers = self.flatten(data, self.guesses.cells[cell])
+        start = self.allocate(self.scalar(len(numbers), "int"))
+        self.store_numbers(start, numbers)
+        return Box(self.binary(op.IAdd, self.binary(op.ShiftLeftLogical, start, CELL_BITS), cell), shape)
 
     def _literal(self, items: list[Value]) -> Value:
         element = None
@@ -216,9 +256,17 @@ class Specializer(Code):
         return array
 
     def _field(self, record: Value, key: int | str) -> Value:
+        if isinstance(record, Box) and len(record.cases) == 1 and isinstance(key, int):
+            (cell,) = record.cases.values()
+            layout = self.guesses.cells[cell][1][0][1]
+            start = self.binary(op.ShiftRightLogical, record.number, CELL_BITS)
+            _require(key <= len(layout))
+            skipped = len(shapes.kinds(shapes.record(layout[: key - 1])))
+            return self.load_value(self.binary(op.IAdd, start, skipped), layout[key - 1])
         if not isinstance(record, Data) or len(record.cases) != 1:
             raise Unlowerable("hold values of several types")
         ((tag, parts),) = record.cases.items()
+        _require(key in tag[1:] and tag[0] == "" if isinstance(key, str) else key <= len(parts))
         return parts[(tag.index(key) if isinstance(key, str) else key) - 1]
 
     def _choose(self, choices: list[tuple[Callable[[], Node], Callable[[], Outcome]]]) -> Outcome:
@@ -226,11 +274,14 @@ class Specializer(Code):
         test, body = choices[0]
         return self.branch(test(), body, lambda: self._choose(choices[1:])) if choices[1:] else body()
 
-    def _by_case(self, data: Data, groups: list[list[Any]], body: Callable[[list[Any]], Outcome]) -> Outcome:
+    def _by_case(self, data: Data | Box, groups: list[list[Any]], body: Callable[[list[Any]], Outcome]) -> Outcome:
         """Branch on the constructor. Every group but the last has just one."""
 
         def choice(group: list[Any]) -> tuple[Callable[[], Node], Callable[[], Outcome]]:
             def test() -> Node:
+                if isinstance(data, Box):
+                    cell = self.binary(op.BitwiseAnd, data.number, (1 << CELL_BITS) - 1)
+                    return self.test(op.IEqual, cell, data.cases[group[0]])
                 assert data.which
                 return self.test(op.IEqual, data.which, list(data.cases).index(group[0]))
 
@@ -239,10 +290,11 @@ class Specializer(Code):
         return self._choose([choice(group) for group in groups if group])
 
     def _switch(self, switch: Switch, subject: Value, values: _Values, loop: Loop | None) -> Outcome:
-        if isinstance(subject, Data):
+        _require(switch.by_tag == isinstance(subject, (Data, Box)) and not isinstance(subject, Array))
+        if isinstance(subject, (Data, Box)):
 
             def arm(tags: list[Any]) -> Outcome:
-                narrowed = Data({tags[0]: subject.cases[tags[0]]}) if len(tags) == 1 else subject
+                narrowed = subject.only(tags[0]) if len(tags) == 1 else subject
                 known = values | {switch.subject: narrowed} if isinstance(switch.subject, Var) else values
                 return self.evaluate(switch.cases.get(tags[0], switch.default), known, loop)
 
@@ -253,13 +305,16 @@ class Specializer(Code):
 
         def choice(key: Any, body: Expr) -> tuple[Callable[[], Node], Callable[[], Outcome]]:
             return (
-                lambda: subject if key is True else operations.compare(self, "equal", subject, key),
+                lambda: (
+                    self.scalar(subject, "bool") if key is True else operations.compare(self, "equal", subject, key)
+                ),
                 lambda: self.evaluate(body, values, loop),
             )
 
         return self._choose([choice(*case) for case in (*switch.cases.items(), (None, switch.default))])
 
     def call(self, function: Value, arguments: list[Value]) -> Outcome:
+        _require(isinstance(function, Data) and all(isinstance(tag[0], Var) for tag in function.cases))
         assert isinstance(function, Data)
 
         def apply(tags: list[tuple[Var, int]]) -> Outcome:

@@ -1,11 +1,12 @@
 """Deciding when a numeric function becomes machine code.
 
-Each such function counts its calls and rounds, and comes here when its allowance is used up. The first, short one
-only looks in the disk cache. LLVM is loaded after the second, when the time lost to it is already half won back.
+Each such function counts its calls and rounds, and comes here when its allowance is used up. Once it is warm,
+it looks in the disk cache. LLVM is loaded only once it is hot, when the time lost to that is soon won back.
 """
 
 from __future__ import annotations
 
+import os
 from itertools import repeat
 from sys import _getframe
 
@@ -20,28 +21,33 @@ if TYPE_CHECKING:
     from spirula.gluon.runtime.machine import Machine
     from spirula.gluon.unit import Unit
 
+# Work is counted in rounds of a small function.
 WARM = 5000
-_MAX_COMPILATIONS = 4
-# The rounds that machine code may lose to the cost of its calls before it is given up.
-_MAX_LOSS = 20_000
-_FRAMES_SEARCHED = 50
+_FIRST_ROUNDS = 300
+_MAX_COMPILATIONS = 6
 
 
 class HotFunction:
-    def __init__(self, machine: Machine, unit: Unit, namespace: dict[str, Any], index: int) -> None:
+    """One that `is_inner` goes through a list or a tree once, which is quicker than handing that to machine code.
+
+    It only counts for the loops that call it.
+    """
+
+    def __init__(self, machine: Machine, unit: Unit, namespace: dict[str, Any], index: int, is_inner: bool) -> None:
         self.machine = machine
         self.unit = unit
         self.namespace = namespace
         self.index = index
+        self.is_inner = is_inner
         self.native: Native | None = None
-        self.is_hot = machine.hot == 0
-        self.is_chosen = False
-        self.compilations = 0
-        self.allow(None if machine.hot is None else min(WARM, machine.hot))
+        self.has_looked = self.is_chosen = False
+        self.work = self.compilations = 0
+        # Machine code is called by the conventions of POSIX, with its C library.
+        self.allow(None if machine.hot is None or os.name != "posix" else min(_FIRST_ROUNDS, machine.hot))
 
     def allow(self, rounds: int | None) -> None:
         """Let the bytecode run this long, or with None for good."""
-        self.is_given_up = rounds is None
+        self.is_given_up, self.allowed = rounds is None, rounds or 0
         self.namespace[self.unit.links["counter", self.index]] = (
             repeat(False) if rounds is None else repeat(False, rounds)
         )
@@ -54,24 +60,27 @@ class HotFunction:
             raise Unlowerable("use a recursive value")
         return self.namespace[f"g{index}"]
 
-    def __call__(self, arguments: tuple[Any, ...]) -> Any:
-        """The function's result, or None if the bytecode should go on."""
-        if self.native is not None:
-            try:
-                return self._run(self.native, arguments)
-            except Misfit:
-                self.compilations += 1
-        elif self._defers():
-            return None
-        self.machine.guard.deepen()
-        from spirula.gluon.native import shapes
+    def __call__(self, arguments: tuple[Any, ...], weight: int, copies: bool) -> Any:
+        """The function's result, or None if the bytecode should go on.
 
+        `weight` is the work of one round. If the function `copies` arrays, their lengths count too.
+        """
+        if self.native is None:
+            longest = max([len(one) for one in arguments if type(one) is tuple], default=0) if copies else 0
+            if self._defers(_getframe(1), weight + longest // 64):
+                return None
+        self.machine.guard.deepen()
         try:
-            self.native = self._compile(shapes.record([shapes.shape_of(one) for one in arguments]))
-            return self.native and self._run(self.native, arguments)
-        except (Unlowerable, Misfit):
+            native = self.native or self._compile(arguments, None)
+            while native is not None:
+                try:
+                    return self._run(native, arguments)
+                except Misfit:
+                    native = self._compile(arguments, native)
+        except (Unlowerable, RecursionError):
+            self.native = None
             self.allow(None)
-            return None
+        return None
 
     def _run(self, native: Native, arguments: tuple[Any, ...]) -> Any:
         # Taken out while it runs, since a signal handler could call the function again.
@@ -80,48 +89,57 @@ class HotFunction:
             result = native.call(arguments)
         finally:
             self.native = native
-        if result is None or (native.gain < -_MAX_LOSS - native.copied and self.machine.hot):
+        if result is None or (native.is_losing() and self.machine.hot):
+            native.give_up()
+            self.native = None
             self.allow(None)
         return result
 
-    def _defers(self) -> bool:
-        """Whether a numeric loop further out should be compiled instead, with this function inside it."""
-        frame: Any = _getframe(2)
-        outermost = self
-        for _ in range(_FRAMES_SEARCHED):
-            if (
-                MARK not in frame.f_globals
-                and frame.f_code.co_name != "<listcomp>"
-                and frame.f_code.co_name != "generate"
-            ):
-                break
-            for name in frame.f_code.co_names:
-                other = frame.f_globals.get(name)
-                if isinstance(other, HotFunction) and not (other.is_chosen or other.is_given_up or other.native):
-                    outermost = other
-            frame = frame.f_back
-        if outermost is self:
+    def _defers(self, frame: Any, weight: int) -> bool:
+        """Whether the bytecode goes on, as when a loop further out should be compiled with this function inside it."""
+        self.work += self.allowed * weight
+        hot = self.machine.hot or 0
+        outermost = self._outermost(frame) if self.work >= min(WARM, hot) else self
+        missing = (hot if outermost.has_looked else min(WARM, hot)) - self.work
+        if missing > 0 or (outermost is self and self.is_inner):
+            # No more than doubling the work keeps up with a weight that grows.
+            self.allow((missing if 0 < missing < self.work else self.work) // weight + 1)
+        elif outermost is self:
             return False
-        outermost.is_chosen = True
-        outermost.is_hot |= self.is_hot
-        outermost.allow(0)
-        self.allow(WARM)
+        else:
+            outermost.is_chosen = True
+            outermost.allow(0)
+            self.allow(WARM // weight)
         return True
 
-    def _compile(self, inputs: Any) -> Native | None:
-        from spirula.gluon.native import jit, shapes
+    def _outermost(self, frame: Any) -> HotFunction:
+        """The function furthest out that could still be compiled. This one's work counts for all around it."""
+        outermost, last = self, None
+        for _ in range(max(self.work, WARM)):
+            if frame.f_code is not last:
+                last = frame.f_code
+                if MARK not in frame.f_globals and last.co_name not in ("<listcomp>", "generate"):
+                    break
+                for name in last.co_names:
+                    other = frame.f_globals.get(name)
+                    if isinstance(other, HotFunction):
+                        other.work = max(other.work, self.work)
+                        is_free = not (other.is_inner or other.is_chosen or other.is_given_up or other.native)
+                        outermost = other if is_free else outermost
+            frame = frame.f_back
+        return outermost
+
+    def _compile(self, arguments: tuple[Any, ...], earlier: Native | None) -> Native | None:
+        """`earlier` is code that did not fit these arguments."""
+        from spirula.gluon.native import jit
 
         if self.compilations > _MAX_COMPILATIONS:
             raise Unlowerable
-        if self.native is not None:
-            try:
-                inputs = shapes.join(self.native.inputs, inputs)
-            except Unlowerable:
-                self.compilations += 1
-        shapes.kinds(inputs)
-        native = jit.cached(self, inputs)
-        if native or self.is_hot or self.native:
-            return native or jit.compiled(self, inputs)
-        self.is_hot, self.is_chosen = True, False
-        self.allow(self.machine.hot)
-        return None
+        name = jit.entry_name(self, arguments, earlier)
+        native = jit.cached(self, name)
+        if native is None and earlier is None and self.work < (self.machine.hot or 0):
+            self.has_looked, self.is_chosen = True, False
+            return None
+        native = native or jit.compiled(self, name, arguments, earlier)
+        self.compilations += 1
+        return native

@@ -94,11 +94,11 @@ class Machine:
             return library.bind(source, self)
         if source == "curry":
             return calls.curry(index)
-        if source != "native":
+        if source not in ("native", "inner"):
             return self.global_value(source, index)
         from spirula.gluon.runtime.hot import HotFunction
 
-        return HotFunction(self, unit, namespace, index)
+        return HotFunction(self, unit, namespace, index, source == "inner")
 
     def global_value(self, home: str, index: int) -> Any:
         return self.namespace(self.loader.by_key(home))[f"g{index}"]

@@ -49,7 +49,9 @@ def _table(bits: int, signed: bool) -> Primitives:
     def swap(value: int) -> int:
         return wrap(int.from_bytes((value & mask).to_bytes(bits // 8, "little"), "big"))
 
-    def parse(text: bytes, radix: int) -> tuple[Any, ...]:
+    def parse(text: bytes, radix: int = 10) -> tuple[Any, ...]:
+        if radix == 10 and text.isdigit() and len(text) < 19:
+            return ("Ok", value) if (value := int(text)) <= high else FAILED
         if not 2 <= radix <= len(_DIGITS):
             raise RunError(f"the radix {radix} is not between 2 and {len(_DIGITS)}")
         negative = signed and text.startswith(b"-")
@@ -110,7 +112,7 @@ def _table(bits: int, signed: bool) -> Primitives:
         from_int=wrap,
         from_float=lambda value: int(max(low, min(high, value))) if value == value else 0,
         from_str_radix=parse,
-        parse=lambda text: parse(text, 10),
+        parse=parse,
     )
     return table
 

@@ -6,9 +6,10 @@ from typing import Any
 import re2
 
 from spirula.gluon.runtime.calls import NONE
-from spirula.gluon.runtime.library import Primitives, option
+from spirula.gluon.runtime.library import Primitives
 
 PRIMITIVES = Primitives()
+_ANYWHERE = re2._Anchor.UNANCHORED
 # RE2 keeps these classes to ASCII, and Gluon does not.
 _CLASSES = {b"d": rb"\p{Nd}", b"w": rb"\p{L}\p{M}\p{Nd}\p{Nl}\p{Pc}", b"s": rb"\t-\r\x{85}\p{Z}"}
 _PIECE = re.compile(rb"(?s)\\.|\[:\^?[a-z]+:\]|\[\^?\]?|.")
@@ -46,13 +47,23 @@ def _translate(pattern: bytes) -> tuple[bytes, dict[str, int]]:
     return b"".join(pieces), places | {"missing )": groups[-1] if groups else 0}
 
 
+class _Regex:
+    """Holds the call inside `re2`'s `search`, which takes four times as long. It gives spans, with -1 for none."""
+
+    def __init__(self, pattern: bytes, options: Any) -> None:
+        self.groups = re2.compile(pattern, options)._regexp.Match
+        # Without groups, RE2 needs only its fastest machine.
+        options.never_capture = True
+        self.whole = re2.compile(pattern, options)._regexp.Match
+
+
 @PRIMITIVES.add
 def new(pattern: bytes) -> Any:
     options = re2.Options()
     options.log_errors = False
     translated, places = _translate(pattern)
     try:
-        return "Ok", re2.compile(translated, options)
+        return "Ok", _Regex(translated, options)
     except re2.error as error:
         reason, _, fragment = error.args[0].decode(errors="replace").partition(": ")
     column = len(pattern[: places.get(reason, max(0, pattern.find(fragment.encode())))].decode(errors="ignore"))
@@ -65,15 +76,19 @@ def _group(text: bytes, start: int, end: int) -> Any:
 
 
 @PRIMITIVES.add
-def find(regex: Any, text: bytes) -> Any:
-    match = regex.search(text)
-    return _group(text, *match.span()) if match else NONE
+def is_match(regex: _Regex, text: bytes) -> Any:
+    return regex.whole(_ANYWHERE, text, 0, len(text))[0][0] >= 0
 
 
 @PRIMITIVES.add
-def captures(regex: Any, text: bytes) -> Any:
-    match = regex.search(text)
-    return option(tuple([_group(text, *match.span(index)) for index in range(regex.groups + 1)]) if match else None)
+def find(regex: _Regex, text: bytes) -> Any:
+    return _group(text, *regex.whole(_ANYWHERE, text, 0, len(text))[0])
 
 
-PRIMITIVES.update(is_match=lambda regex, text: regex.search(text) is not None, error_to_string=bytes)
+@PRIMITIVES.add
+def captures(regex: _Regex, text: bytes) -> Any:
+    spans = regex.groups(_ANYWHERE, text, 0, len(text))
+    return NONE if spans[0][0] < 0 else ("Some", tuple([_group(text, start, end) for start, end in spans]))
+
+
+PRIMITIVES.update(error_to_string=bytes)

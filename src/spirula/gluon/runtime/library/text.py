@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spirula.gluon.errors import RunError
 from spirula.gluon.runtime.calls import NONE, UNIT
-from spirula.gluon.runtime.library import FAILED, Primitives, option, pair
+from spirula.gluon.runtime.library import FAILED, Primitives, option
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def _off_boundary(text: bytes | bytearray, *indices: int) -> RunError:
 
 @STRINGS.add
 def slice_(text: bytes | bytearray, start: int, end: int) -> bytes | bytearray:
-    if 0 <= start <= end < len(text) and text[start] < 128 and text[end] < 128:
+    if 0 <= start <= end <= len(text) and start < len(text) and text[start] < 128 and text[end - 1] < 128:
         return text[start:end]
     if start > end or not (is_char_boundary(text, start) and is_char_boundary(text, end)):
         raise _off_boundary(text, start, end)
@@ -41,7 +41,7 @@ def slice_(text: bytes | bytearray, start: int, end: int) -> bytes | bytearray:
 def split_at(text: bytes, index: int) -> tuple[Any, ...]:
     if not is_char_boundary(text, index):
         raise _off_boundary(text, index)
-    return pair(text[:index], text[index:])
+    return ("", "_0", "_1"), text[:index], text[index:]
 
 
 @STRINGS.add
@@ -86,20 +86,16 @@ def pop(buffer: bytearray) -> tuple[Any, ...]:
     return option(ord(last) if last else None)
 
 
-def _found(index: int) -> tuple[Any, ...]:
-    return NONE if index < 0 else ("Some", index)
-
-
 STRINGS.update(
     is_empty=lambda text: not text,
     contains=lambda text, part: part in text,
     starts_with=bytes.startswith,
     ends_with=bytes.endswith,
-    find=lambda text, part: _found(text.find(part)),
-    rfind=lambda text, part: _found(text.rfind(part)),
-    trim=lambda text: text.decode().strip(_SPACES).encode(),
-    trim_start=lambda text: text.decode().lstrip(_SPACES).encode(),
-    trim_end=lambda text: text.decode().rstrip(_SPACES).encode(),
+    find=lambda text, part: NONE if (index := text.find(part)) < 0 else ("Some", index),
+    rfind=lambda text, part: NONE if (index := text.rfind(part)) < 0 else ("Some", index),
+    trim=lambda text: text.strip() if text.isascii() else text.decode().strip(_SPACES).encode(),
+    trim_start=lambda text: text.lstrip() if text.isascii() else text.decode().lstrip(_SPACES).encode(),
+    trim_end=lambda text: text.rstrip() if text.isascii() else text.decode().rstrip(_SPACES).encode(),
     trim_end_matches=lambda text, suffix: trim_start_matches(text[::-1], suffix[::-1])[::-1],
     append_char=lambda text, code: text + chr(code).encode(),
     from_char=lambda code: chr(code).encode(),
@@ -137,14 +133,14 @@ def is_numeric(code: int) -> bool:
 
 
 CHARS.update(
-    from_int=lambda code: option(code if 0 <= code < 0xD800 or 0xE000 <= code < 0x110000 else None),
+    from_int=lambda code: ("Some", code) if 0 <= code < 0xD800 or 0xE000 <= code < 0x110000 else NONE,
     is_digit=lambda code, radix: 48 <= code <= 57 if radix == 10 else _digit(code, radix) is not None,
-    to_digit=lambda code, radix: option(_digit(code, radix)),
+    to_digit=lambda code, radix: NONE if (value := _digit(code, radix)) is None else ("Some", value),
     len_utf8=lambda code: len(chr(code).encode()),
     len_utf16=lambda code: 1 + (code > 0xFFFF),
     is_lowercase=lambda code: chr(code).islower(),
     is_uppercase=lambda code: chr(code).isupper(),
     is_whitespace=_SPACE_CODES.__contains__,
-    is_alphanumeric=lambda code: is_alphabetic(code) or is_numeric(code),
+    is_alphanumeric=lambda code: chr(code).isalnum() if code < 128 else is_alphabetic(code) or is_numeric(code),
     is_control=lambda code: code < 32 or 127 <= code < 160,
 )
