@@ -15,19 +15,8 @@ Compile kernels to Vulkan SPIR-V.
   -o OUT.spv    a file, or - for standard output
   FLAGS         for clang or rustc, such as -D, -I, -O0, -g and -cl-std"""
 # The flags whose value may be the next word, and what joins the two into one.
-_WITH_VALUE = {
-    "-o": "=",
-    "--entry": "=",
-    "-D": "",
-    "-U": "",
-    "-I": "",
-    "-include": "",
-    "-C": "",
-    "-L": "",
-    "--cfg": "=",
-    "--edition": "=",
-    "--extern": "=",
-}
+_WITH_VALUE = dict.fromkeys("-D -U -I -include -isystem -iquote -idirafter -C -L".split(), "")
+_WITH_VALUE |= dict.fromkeys("-o --entry --cfg --edition --extern".split(), "=")
 
 
 def _misuse(cause: str) -> Error:

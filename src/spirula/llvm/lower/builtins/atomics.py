@@ -143,7 +143,7 @@ _OLD: dict[str, Callable[[Call], Scalars]] = {
     "cmpxchg": lambda call: _cell(call, 2).compare_exchange(*call.scalars()[1:])[:1],
 }
 _NEW: dict[str, Callable[[Call], Scalars]] = {
-    **{f"fetch_{name}": partial(_update, operation=name) for name in "add sub min max and or xor".split()},
+    **{f"fetch_{name}": partial(_update, operation=name) for name in "add sub min max and nand or xor".split()},
     "exchange": partial(_update, operation="xchg"),
     "load": lambda call: [_cell(call, 0).load(call.shapes.scalar(call.type))],
     **dict.fromkeys(("store", "init"), _store),
