@@ -28,10 +28,13 @@ def test_spirula_opt(tmp_path):
     assert (result.returncode, (tmp_path / "out.spv").read_bytes()[:4]) == (0, b"\x03\x02\x23\x07")
 
 
-def test_a_cached_program_loads_little(tmp_path):
-    (tmp_path / "a.glu").write_text("(import! std.io).println (show (1 + 2))")
+@pytest.mark.parametrize(
+    ("source", "output"), [("(import! std.io).println (show (1 + 2))", "3"), ("[Some (1, 0.5)]", "[Some (1, 0.5)]")]
+)
+def test_a_cached_program_loads_little(tmp_path, source, output):
+    (tmp_path / "a.glu").write_text(source)
     launch(tmp_path, "run", "a.glu")
     result = launch(tmp_path, "run", "a.glu", flags=["-X", "importtime"])
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.rpartition("| site\n")[2].splitlines()}
-    assert result.stdout == "3\n" and "spirula.gluon.runtime.machine" in loaded
+    assert result.stdout == f"{output}\n" and "spirula.gluon.runtime.machine" in loaded
     assert not loaded & {"importlib", "math", "re", "typing", "spirula.gluon.check", "spirula.gluon.runtime.hot"}

@@ -31,7 +31,6 @@ def _run(machine: Machine, path: str) -> None:
     if unit.outcome == "plain":
         print(value)
     elif unit.outcome != "silent":
-        from spirula.gluon.check.types import GLOBAL_TYPES
         from spirula.gluon.runtime.display import display
 
-        print(machine.run(lambda: display(value, GLOBAL_TYPES.get(unit.outcome) or unit.type)))
+        print(machine.run(lambda: display(value, None if unit.outcome == "evident" else unit.type)))

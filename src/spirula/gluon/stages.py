@@ -172,11 +172,19 @@ def _constructors(declared: list[types.Named]) -> dict[str, str]:
 
 
 def _outcome(type: types.Type) -> str:
+    if types.io_result(type) or types.layout(type) == ():
+        return "silent"
     if type is types.INT or type is types.BOOL:
         return "plain"
-    if type is types.FLOAT or type is types.STRING:
-        return type.name
-    return "silent" if types.io_result(type) or types.layout(type) == () else "other"
+    pending, seen = [type], set()
+    for current in pending:
+        for part in types.nodes(current):
+            if isinstance(part, types.Named) and part not in types.SELF_EVIDENT and part not in seen:
+                if part.body is None:
+                    return "other"
+                seen.add(part)
+                pending.append(part.body)
+    return "evident"
 
 
 def _annotated(expression: tree.Expression, type: str) -> tree.Expression:

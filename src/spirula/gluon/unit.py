@@ -52,7 +52,8 @@ class Unit:
     # For each constructor that it or its imports declare, its type's name if that type is recursive, or else "".
     constructors: dict[str, str]
     warnings: list[str]
-    # "silent" (IO or unit), "plain" (Int or Bool), "Float", "String" or "other". It spares unpickling the type.
+    # "silent" (IO or unit), "plain" (Int or Bool), "evident" (shown without its type, which spares unpickling that)
+    # or "other".
     outcome: str
     pickles: dict[str, bytes]
 

@@ -158,6 +158,8 @@ ARRAY, IO, ARROW = _builtin("Array", 1), _builtin("IO", 1), _builtin("->", 2)
 BOOL = _builtin("Bool")
 BOOL.body = closed("variant", {"False": SELF, "True": SELF})
 UNIT = tuple_of([])
+# Their values can be shown without knowing the type.
+SELF_EVIDENT = (INT, FLOAT, STRING, ARRAY, ARROW, SELF)
 # Always in scope. `IO` and `Bool` come from the prelude.
 GLOBAL_TYPES = {named.name: named for named in (INT, BYTE, FLOAT, STRING, CHAR, ARRAY, ARROW)}
 
