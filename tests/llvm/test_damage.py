@@ -6,7 +6,9 @@ import re
 import pytest
 
 from spirula import Error, llvm
+from spirula.llvm import bitcode
 from tests.llvm.damage import compiled, damaged_bitcode, damaged_text, is_accepted
+from tests.llvm.oracle import run
 
 METADATA = """define void @f(i8 %x) {
   #dbg_value(i8 %x, !1, !DIExpression(DW_OP_constu, 3), !0)
@@ -43,6 +45,18 @@ def test_skimming_metadata_changes_no_result():
 def test_damaged_bitcode():
     generator, data = random.Random(5), compiled(22, "-c", "-g")
     assert sum(is_accepted(damaged_bitcode(data, generator)) for _ in range(10)) < 10
+
+
+def test_newer_bitcode_is_named():
+    data = compiled(22, "-c")
+    rust = run("rustc", "-", "--crate-type=lib", "--emit=llvm-bc=-", text=b"")
+    assert f"LLVM version: {bitcode._producer_version(rust)}.".encode() in run("rustc", "-vV")
+    wrapped = run("llvm-as-14", text=b'target triple = "arm64-apple-macos"')
+    assert not wrapped.startswith(b"BC") and bitcode._producer_version(wrapped) == 14
+    # The first digit of the version, at six bits a character, goes from 2 to 9.
+    newer = (int.from_bytes(data, "little") + (7 << 134 + 4 * 6)).to_bytes(len(data), "little")
+    with pytest.raises(Error, match=r"^this bitcode is from LLVM 92, which is newer than llvmlite's"):
+        llvm.parse(newer)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from contextlib import suppress
 
 # Starting a child takes longer than writing this much text, so it is kept for the next file. More leaves it swollen.
 _SMALL_TEXT = 4 << 20
+_SIX_BIT_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
+_NEWER = "this bitcode is from LLVM"
 
 
 class _Decoder:
@@ -69,7 +71,8 @@ def _stop_idle() -> None:
 
 
 if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_idle.clear)
+    # They are no children of a forked process, so there this only closes its copies of the pipes.
+    os.register_at_fork(after_in_child=_stop_idle)
 
 
 def bitcode_to_text(data: bytes) -> bytes:
@@ -86,13 +89,21 @@ def bitcode_to_text(data: bytes) -> bytes:
     if any(line.startswith("Timeout (") for line in lines):
         raise Error(f"damaged bitcode: LLVM did not decode it in {_seconds_for(data)} seconds")
     cause = ascii(lines[-1][:200])[1:-1] if lines else "LLVM's decoder crashed"
-    versions = re.search(r"Producer: 'LLVM(\d+)\..*Reader: 'LLVM (\d+)\.", " ".join(lines))
-    if versions and int(versions[1]) > int(versions[2]):
-        raise Error(
-            f"this bitcode is from LLVM {versions[1]}, which is newer than llvmlite's LLVM {versions[2]}; "
-            "upgrade llvmlite, or give the text that llvm-dis or -S writes"
-        )
-    raise Error(f"damaged or invalid bitcode: {cause}")
+    raise Error(cause if cause.startswith(_NEWER) else f"damaged or invalid bitcode: {cause}")
+
+
+def _producer_version(data: bytes) -> int:
+    """From a string such as `LLVM22.1.0` in the first block, or else 0."""
+    start = 0 if data.startswith(b"BC") else int.from_bytes(data[8:12], "little")
+    bits = int.from_bytes(data[start : start + 40], "little")
+    # The string follows headers whose size varies. Each character takes one group of six bits, or each takes two.
+    for offset in range(128, 152):
+        groups = [bits >> offset + 6 * index & 63 for index in range(16)]
+        wide = "".join(chr(low & 31 | high << 5) for low, high in zip(groups[::2], groups[1::2], strict=True))
+        for text in ("".join(_SIX_BIT_CHARACTERS[group] for group in groups), wide):
+            if match := re.match(r"LLVM([0-9]+)\.", text):
+                return int(match[1])
+    return 0
 
 
 def _seconds_for(data: bytes) -> int:
@@ -115,6 +126,13 @@ def _serve(mark: bytes) -> None:
 
     for length in sys.stdin.buffer:
         data = sys.stdin.buffer.read(int(length))
+        producer, reader = _producer_version(data), binding.llvm_version_info[0]
+        if producer > reader:
+            # LLVM has no such check, and may crash on what it does not know.
+            sys.exit(
+                f"{_NEWER} {producer}, which is newer than llvmlite's LLVM {reader}; "
+                "upgrade llvmlite, or give the text that llvm-dis or -S writes"
+            )
         _limit_memory(data)
         faulthandler.dump_traceback_later(_seconds_for(data), exit=True)
         try:

@@ -32,7 +32,9 @@ CLOSE: Final = 41
 STAR: Final = 42
 COMMA: Final = 44
 MINUS: Final = 45
+SLASH: Final = 47
 COLON: Final = 58
+SEMICOLON: Final = 59
 OPEN_ANGLE: Final = 60
 EQUALS: Final = 61
 CLOSE_ANGLE: Final = 62
@@ -115,7 +117,7 @@ class Lexer:
         if code == SPACE:
             start += 1
             code = data[start]
-        if code <= SPACE or code == 59 or code == 47:
+        if code <= SPACE or code == SEMICOLON or code == SLASH:
             start = self._skip_space(start)
             code = data[start]
         self.start = start
@@ -144,9 +146,9 @@ class Lexer:
             code: i64 = data[position]
             if code == SPACE or code == NEWLINE or code == 9 or code == 13:
                 position += 1
-            elif code == 59:
+            elif code == SEMICOLON:
                 position = find_byte(data, NEWLINE, position)
-            elif code == 47 and data[position + 1] == STAR:
+            elif code == SLASH and data[position + 1] == STAR:
                 position = self._closer(data.find(b"*/", position + 1), position, "comment") + 2
             else:
                 break
@@ -177,9 +179,8 @@ class Lexer:
         second: i64 = 0
         if sigil == STRING or (code == STRING and (HASH <= sigil <= LOCAL or sigil == GLOBAL or sigil == CARET)):
             quote = start if sigil == STRING else position
-            position = (
-                self._closer(find_byte(data, STRING, quote + 1), quote, "string" if quote == start else "name") + 1
-            )
+            what = "string" if sigil == STRING else "name"
+            position = self._closer(find_byte(data, STRING, quote + 1), quote, what) + 1
             if sigil == STRING and data[position] != COLON:
                 self.kind, self.token, self.end = STRING, _BLANK, position
                 return
