@@ -108,12 +108,13 @@ class Copier:
             return None
         if (opcode == op.LifetimeStart or opcode == op.LifetimeStop) and cell_of(args[0]) is not None:
             return None
-        if opcode == op.DebugDeclare:
+        if opcode == op.DebugDeclare or opcode == op.DebugValue:
             cell, pointer = cell_of(args[2]), args[2].copy or args[2]
             if cell is not None and cell.variable is None:
-                self.describe_argument(old, cell)
+                if opcode == op.DebugDeclare:
+                    self.describe_argument(old, cell)
                 return None
-            if pointer.op != op.Variable and pointer.op != op.Parameter:
+            if opcode == op.DebugDeclare and pointer.op != op.Variable and pointer.op != op.Parameter:
                 return None
         new = self.builder.emit(opcode, old.type, copies_of(args), old.literals)
         new.decorations = old.decorations

@@ -1,6 +1,8 @@
-"""Local arrays that are written once, whole: a table of constants, or a copy of memory that never changes."""
+"""Locals that are written once, whole: a table of constants, or a copy of memory that never changes."""
 
 from __future__ import annotations
+
+from typing import Final
 
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
@@ -8,6 +10,8 @@ from spirula.ir.generated_enums import Decoration
 from spirula.ir.module import Module
 from spirula.ir.nodes import Function, Node, Type
 from spirula.opt.aliases import CONSTANT, Aliases, is_chain, root_of
+
+_READS: Final = (op.Load, op.ImageTexelPointer)
 
 
 def read_through_copies(module: Module) -> None:
@@ -25,7 +29,7 @@ def _written_once(function: Function, candidates: list[Node]) -> list[tuple[Node
                 users[root_of(arg)].append(node)
     found: list[tuple[Node, list[Node], list[Node]]] = []
     for variable, uses in users.items():
-        writes = [use for use in uses if use.op != op.Load and not is_chain(use) and not debug.is_marker(use.op)]
+        writes = [use for use in uses if use.op not in _READS and not is_chain(use) and not debug.is_marker(use.op)]
         if len(writes) + len(variable.args) != 1 or any(use.literals for use in uses if use.op <= op.Store):
             continue
         if not writes or (writes[0].op == op.Store and writes[0].args[0] is variable):
@@ -52,8 +56,8 @@ def simplify_copies(module: Module, function: Function, aliases: Aliases, shares
     tables: dict[object, Node] = {}
     order: dict[Node, int] = {}
     gone: set[Node] = set()
-    composites = [variable for variable in function.variables if variable.type.element.count]
-    for variable, uses, writes in _written_once(function, composites):
+    candidates = [one for one in function.variables if one.type.element.count or one.type.element.is_handle()]
+    for variable, uses, writes in _written_once(function, candidates):
         value = writes[0].args[1] if writes else variable.args[0]
         if shares_tables and value.is_constant():
             variable.args = [value]
@@ -64,6 +68,7 @@ def simplify_copies(module: Module, function: Function, aliases: Aliases, shares
             order = order or _order_of(function)
             if _read_source(module, aliases, uses, writes[0], order):
                 gone.update([variable, *[use for use in uses if debug.is_marker(use.op)]])
+                gone.update(writes if len(writes[0].args) == 1 else [])
     for region in function.regions() if gone else []:
         region.nodes = [node for node in region.nodes if node not in gone]
     return bool(gone)
@@ -100,7 +105,7 @@ def _part_type(type: Type, path: tuple[int, ...]) -> Type:
 
 
 def _read_source(module: Module, aliases: Aliases, uses: list[Node], store: Node, order: dict[Node, int]) -> bool:
-    """The store becomes the pointer to the source."""
+    """The store becomes the pointer to the source, and is unused if that has no index."""
     variable, source = store.args[0], _source_of(store.args[1])
     if source is None or source[0].literals or aliases.memory_of(source[0].args[0]) != CONSTANT:
         return False
@@ -119,7 +124,7 @@ def _read_source(module: Module, aliases: Aliases, uses: list[Node], store: Node
     for use in uses:
         if is_chain(use):
             use.type = module.pointer(storage, contents[use])
-    _redirect(uses, variable, store)
+    _redirect(uses, variable, store if path else load.args[0])
     store.op, store.type = op.AccessChain, module.pointer(storage, contents[variable])
     store.args = [load.args[0]] + [module.uint(index) for index in path]
     return True

@@ -85,7 +85,7 @@ def _is_retypable(node: Node, place: int) -> bool:
     """Whether the operation takes a pointer of any storage class here."""
     if node.op == op.CopyMemory or node.op == op.GlslModf or node.op == op.GlslFrexp:
         return True
-    return place == 0 and (node.op == op.Load or node.op == op.Store or is_chain(node))
+    return place == 0 and (node.op in (op.Load, op.Store, op.ImageTexelPointer) or is_chain(node))
 
 
 def _running_once(module: Module, graph: CallGraph) -> set[Node]:

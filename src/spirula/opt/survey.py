@@ -186,7 +186,12 @@ class Survey:
             if isinstance(target, Cell):
                 self.access(target, True)
             self.clobber(ALL_MEMORIES)
-        elif opcode != op.LifetimeStart and opcode != op.LifetimeStop:
+        elif opcode == op.ImageTexelPointer:
+            # It reaches no other part of the variable.
+            cell = node.args[0].note
+            if isinstance(cell, Cell):
+                _keep_in_memory(cell)
+        elif opcode != op.LifetimeStart and opcode != op.LifetimeStop and opcode != op.DebugValue:
             self.pin_all(node.args, 0)
             if EFFECTS[opcode] & WRITES or opcode == op.Load:
                 self.clobber(self.aliases.written_by(node))
@@ -209,9 +214,7 @@ class Survey:
             cell = cell.part(node.args[place].bits)
             place += 1
         if place < len(node.args):
-            while cell.is_view and cell.parent is not None:
-                cell = cell.parent
-            cell.in_memory = True
+            _keep_in_memory(cell)
         else:
             node.note = cell
 
@@ -297,6 +300,12 @@ class Survey:
             cell.is_backed = True
         elif not self.abilities & options.PROMOTE:
             cell.in_memory = not (self.abilities & options.PROMOTE_STORED_ONCE and cell.store_count == 1)
+
+
+def _keep_in_memory(cell: Cell) -> None:
+    while cell.is_view and cell.parent is not None:
+        cell = cell.parent
+    cell.in_memory = True
 
 
 def _leaf_count(type: Type, most: int) -> int:

@@ -376,6 +376,13 @@ class Program:
             self._emit(kinds.DIFFERENCE, node, args).offset = self.layouts.step(args[0].type, self.pointee(args[0]))
         elif opcode == op.GlslModf or opcode == op.GlslFrexp:
             self._second_result_to_memory(node)
+        elif opcode == op.ImageTexelPointer:
+            # The texel belongs to the image, in whichever variable that is kept.
+            image = Node(op.Load, args[0].type.element, args[:1])
+            texel = Node(opcode, node.type, [image, *args[1:]])
+            self._registers[texel] = self.register(node)
+            self._load(node, args[0], self.register(image), image.type)
+            self._opaque(texel)
         else:
             return False
         return True
