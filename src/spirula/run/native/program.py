@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import NamedTuple
 
 from spirula.ir import generated_opcodes as op
@@ -76,7 +77,7 @@ end:
 
 # A thread's scratch memory has its fuel, each gang's state, the workgroup's memory, its tallies and each gang's frame.
 _TASKS = """define void @{entry}(ptr dereferenceable({job_bytes}) %job, ptr noalias align 64 %scratch, i64 %first,
-    i64 %count, i1 zeroext %is_caller) nounwind "probe-stack"="inline-asm" {{
+    i64 %count, i1 zeroext %is_caller) nounwind {probe} {{
 start:
   %fuel = alloca i64
   %old_fuel = load i64, ptr %scratch
@@ -222,6 +223,8 @@ def emit_module(facts: Facts, may_turn: bool) -> tuple[str, Sizes]:
     work = (control.work + 1) * facts.gangs
     tasks = _TASKS.format(
         entry=job.ENTRY,
+        # Windows always probes, and would take the attribute for the name of a routine.
+        probe="" if os.name == "nt" else '"probe-stack"="inline-asm"',
         job_bytes=facts.push_start + facts.push_bytes,
         flushes=_flushes(facts, shared_bytes),
         fuel=FUEL,
