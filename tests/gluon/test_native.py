@@ -2,7 +2,9 @@
 
 import math
 import os
+import platform
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -202,7 +204,7 @@ def test_only_a_long_run_loads_llvm_and_only_once(tmp_path):
 
     assert not loads_llvm(50_000)
     assert loads_llvm(1_000_000_000)
-    assert not loads_llvm(1_000_000_000) or os.uname().machine != "x86_64"
+    assert not loads_llvm(1_000_000_000) or (sys.platform, platform.machine()) != ("linux", "x86_64")
 
 
 def test_short_nested_loops_and_single_passes_stay_bytecode():

@@ -46,8 +46,8 @@ def search_path() -> list[str]:
 
 def module_name(path: str, root: str = "") -> str:
     """The name under which a file would be imported from here, or else from `root` or its own folder."""
-    relative = os.path.relpath(path)
-    if relative.startswith(".." + os.sep):
+    is_elsewhere = os.path.splitdrive(os.path.abspath(path))[0].lower() != os.path.splitdrive(os.getcwd())[0].lower()
+    if is_elsewhere or (relative := os.path.relpath(path)).startswith(".." + os.sep):
         relative = os.path.relpath(path, root or os.path.dirname(path))
     return relative.removesuffix(".glu").replace(os.sep, ".")
 
@@ -210,10 +210,10 @@ class Loader:
 
 
 def _in_folder(folder: str, name: str) -> str | None:
-    """No part of a name is empty, so it cannot lead out of the folder."""
+    """No part of a name is empty or a path itself, so it cannot lead out of the folder."""
     parts = name.split(".")
     path = os.path.join(folder, *parts) + ".glu"
-    return path if all(parts) and os.sep not in name and os.path.isfile(path) else None
+    return path if all(part and part == os.path.basename(part) for part in parts) and os.path.isfile(path) else None
 
 
 _STANDARD = Loader()

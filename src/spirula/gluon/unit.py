@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ _STORED = (
     "outcome",
     "pickles",
 )
-_DEEP_STACK_BYTES = 1 << 29
+# Windows allows less than 256 MiB.
+_DEEP_STACK_BYTES = (255 if os.name == "nt" else 512) << 20
 
 
 class Unit:

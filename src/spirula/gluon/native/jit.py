@@ -41,7 +41,7 @@ def entry_name(hot: HotFunction, arguments: tuple[Any, ...], earlier: Native | N
     inputs = shapes.Survey(hot.unit.recursive).shape_of(("parts", *arguments))
     shapes.kinds(inputs)
     place = repr((hot.index, inputs, earlier and earlier.name))
-    return cache.key(compiler_stamp(), hot.unit.key, place, os.uname().sysname, os.uname().machine)
+    return cache.key(compiler_stamp(), hot.unit.key, place, sys.platform, context.processor())
 
 
 def _digest(hot: HotFunction, places: list[tuple[str, int]]) -> str:
@@ -143,7 +143,7 @@ class Native:
         self.function = linking.load(code)
         self.given, self.returned = shapes.packer(self.all_inputs), shapes.packer(result)
         self.words = bytearray(8 * context.VALUES + max(self.given.size, self.returned.size))
-        library = ctypes.CDLL(None)
+        library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
         functions = [library[name] for name in context.LIBRARY] + [ctypes.pythonapi[name] for name in context.PYTHON]
         addresses = [ctypes.cast(function, ctypes.c_void_p).value for function in functions]
         struct.pack_into(f"<{len(addresses)}Q", self.words, 8 * context.FUNCTIONS, *addresses)
@@ -225,9 +225,9 @@ class Native:
 def _fresh_memory(size: int) -> mmap.mmap:
     """Only the pages that are touched become real."""
     try:
-        memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+        memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     except OSError:
         raise Unlowerable from None
-    if size > _SMALL_HEAP_BYTES and os.path.exists("/sys/kernel/mm/transparent_hugepage"):
+    if sys.platform == "linux" and size > _SMALL_HEAP_BYTES and os.path.exists("/sys/kernel/mm/transparent_hugepage"):
         memory.madvise(mmap.MADV_HUGEPAGE, _SMALL_HEAP_BYTES)
     return memory

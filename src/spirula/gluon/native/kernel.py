@@ -159,7 +159,7 @@ class MapKernel:
         if shape[0] == "array" and shape[1] in ("int", "float") and isinstance(value, np.ndarray) and value.ndim == 1:
             offset = len(heap.data) // 8
             heap.data += _numbers(value, types.structure(types.spine(row)[1][0]), shape[1]).tobytes()
-            return [np.array(offset), np.array(len(value))]
+            return [np.array(offset, "i8"), np.array(len(value), "i8")]
         # An array is one value for all elements. Variants come one by one.
         several = shape[0] == "data" and isinstance(value, (list, np.ndarray))
         convert = self.border.inward(type)

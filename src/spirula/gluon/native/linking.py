@@ -24,8 +24,10 @@ def target_machine() -> Any:
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    processor = "x86-64-v2" if os.uname().machine == "x86_64" else ""
-    return llvm.Target.from_default_triple().create_target_machine(processor, reloc="pic", codemodel="small")
+    # On Windows too, LLVM loads only ELF reliably.
+    triple = llvm.get_process_triple() + "-elf" * (os.name == "nt")
+    processor = "x86-64-v2" if triple.startswith("x86_64") else ""
+    return llvm.Target.from_triple(triple).create_target_machine(processor, reloc="pic", codemodel="small")
 
 
 def load(data: bytes) -> Any:
@@ -47,7 +49,7 @@ def _load_with_llvm(data: bytes) -> tuple[Any, int]:
 
 def _load_elf(data: bytes) -> tuple[Any, int] | None:
     """The code only refers to its own constants, so its sections are laid end to end and the distances filled in."""
-    if (data[:6], data[18:20]) != _ELF_X86_64:
+    if os.name != "posix" or (data[:6], data[18:20]) != _ELF_X86_64:
         return None
     table, count = struct.unpack_from("<Q12xH", data, 40)[0], struct.unpack_from("<H", data, 60)[0]
     sections = [struct.unpack_from("<4xIQ8xQQII", data, table + 64 * index) for index in range(count)]

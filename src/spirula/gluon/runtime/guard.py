@@ -37,7 +37,8 @@ def _after_fork() -> None:
     _process = object()
 
 
-os.register_at_fork(after_in_child=_after_fork)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class _Stop(BaseException):
@@ -251,13 +252,9 @@ def _raise_in(thread: int, kind: type[BaseException] | None) -> None:
 
 
 def _resident_bytes() -> int:
-    if os.path.exists("/proc/self/statm"):
-        with open("/proc/self/statm", "rb") as status:
-            return int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    import resource
+    from spirula.gluon.runtime.resident import resident_bytes
 
-    # Without /proc there is only the peak, which macOS counts in bytes.
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return resident_bytes()
 
 
 def _call(function: Callable[[], Any]) -> Any:

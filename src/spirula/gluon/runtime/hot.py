@@ -6,7 +6,6 @@ it looks in the disk cache. LLVM is loaded only once it is hot, when the time lo
 
 from __future__ import annotations
 
-import os
 from itertools import repeat
 from sys import _getframe
 
@@ -42,8 +41,7 @@ class HotFunction:
         self.native: Native | None = None
         self.has_looked = self.is_chosen = False
         self.work = self.compilations = 0
-        # Machine code is called by the conventions of POSIX, with its C library.
-        self.allow(None if machine.hot is None or os.name != "posix" else min(_FIRST_ROUNDS, machine.hot))
+        self.allow(None if machine.hot is None else min(_FIRST_ROUNDS, machine.hot))
 
     def allow(self, rounds: int | None) -> None:
         """Let the bytecode run this long, or with None for good."""

@@ -1,4 +1,4 @@
-"""Files, folders and paths. A path is handled as text, by the rules of POSIX."""
+"""Files, folders and paths. A path is handled as text, by the rules of the system."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ def _open(_: Machine, path: bytes, options: tuple[tuple[str], ...]) -> BinaryIO:
     if not writes and (not reads or names - {"Read"}):
         raise RunError("a file must be opened with Read or Write, and with Write or Append to change it")
     flags = os.O_RDWR if reads and writes else os.O_WRONLY if writes else os.O_RDONLY
+    flags |= getattr(os, "O_BINARY", 0)
     for name in names:
         flags |= _FLAGS.get(name, 0)
     mode = "r+b" if reads and writes else "wb" if writes else "rb"
@@ -89,9 +90,11 @@ PRIMITIVES.needs(
 
 def _parts(path: bytes) -> list[tuple[bytes, int, int]]:
     """Each component with its start and end. `.` counts only at the very start."""
-    parts = [(b"/", 0, 1)] if path.startswith(b"/") else []
-    start = 0
-    for name in path.split(b"/"):
+    drive, rest = os.path.splitdrive(path.replace(os.sep.encode(), b"/"))
+    start = len(drive)
+    parts = [(drive, 0, start)] if drive else []
+    parts += [(b"/", start, start + 1)] if rest.startswith(b"/") else []
+    for name in rest.split(b"/"):
         if name and (name != b"." or start == 0):
             parts.append((name, start, start + len(name)))
         start += len(name) + 1
@@ -102,16 +105,25 @@ def _names(path: bytes) -> list[bytes]:
     return [name for name, _, _ in _parts(path)]
 
 
+def _component(name: bytes) -> tuple[Any, ...]:
+    return ("Prefix",) if os.path.splitdrive(name)[0] else _SPECIAL.get(name, ("Normal", name))
+
+
+def _is_absolute(path: bytes) -> bool:
+    """On Windows that takes a drive too."""
+    return b"/" in _names(path) and (os.name != "nt" or _names(path)[0] != b"/")
+
+
 def _parent(path: bytes) -> bytes | None:
     parts = _parts(path)
-    if not parts or parts[-1][0] == b"/":
+    if not parts or _component(parts[-1][0])[0] in ("RootDir", "Prefix"):
         return None
     return path[: parts[-2][2]] if len(parts) > 1 else b""
 
 
 def _file_name(path: bytes) -> bytes | None:
     names = _names(path)
-    return names[-1] if names and names[-1] not in _SPECIAL else None
+    return names[-1] if names and _component(names[-1])[0] == "Normal" else None
 
 
 def _split_name(path: bytes) -> tuple[bytes | None, bytes | None]:
@@ -152,8 +164,9 @@ PRIMITIVES.update(
     metadata_is_dir=lambda status: stat.S_ISDIR(status.st_mode),
     metadata_is_file=lambda status: stat.S_ISREG(status.st_mode),
     metadata_len=lambda status: status.st_size,
-    **dict.fromkeys(("is_absolute", "has_root"), lambda path: path.startswith(b"/")),
-    is_relative=lambda path: not path.startswith(b"/"),
+    has_root=lambda path: b"/" in _names(path),
+    is_absolute=_is_absolute,
+    is_relative=lambda path: not _is_absolute(path),
     parent=lambda path: option(_parent(path)),
     file_name=lambda path: option(_file_name(path)),
     ends_with=lambda path, suffix: _names(path)[::-1][: len(_names(suffix))] == _names(suffix)[::-1],
@@ -161,5 +174,5 @@ PRIMITIVES.update(
     extension=lambda path: option(_split_name(path)[1]),
     join=os.path.join,
     with_file_name=lambda path, name: os.path.join(path if _file_name(path) is None else _parent(path) or b"", name),
-    components=lambda path: tuple(_SPECIAL.get(name, ("Normal", name)) for name in _names(path)),
+    components=lambda path: tuple(map(_component, _names(path))),
 )

@@ -15,6 +15,7 @@ from spirula.gluon.runtime.machine import Machine
 
 PRIMITIVES = Primitives()
 _SEPARATOR = os.pathsep.encode()
+_LIBRARY_EXTENSION = {"darwin": b"dylib", "win32": b"dll"}.get(sys.platform, b"so")
 _WORD = 0xFFFFFFFF
 _random = random.Random()
 
@@ -38,7 +39,7 @@ def join_paths(paths: tuple[bytes, ...]) -> bytes:
 
 def _execute(machine: Machine, description: tuple[Any, ...]) -> Any:
     _, command, arguments, variables, folder = description
-    environment = {key: value for _, key, value in variables[1]} if variables[1:] else None
+    environment = {os.fsdecode(key): os.fsdecode(value) for _, key, value in variables[1]} if variables[1:] else None
     console.flush_stdout(machine)
     with subprocess.Popen([command, *arguments], env=environment, cwd=folder[1] if folder[1:] else None) as child:
         try:
@@ -65,13 +66,13 @@ PRIMITIVES.needs(
 )
 PRIMITIVES.update(
     split_paths=lambda paths: tuple(paths.split(_SEPARATOR)),
-    consts_arch=platform.machine().replace("arm64", "aarch64").encode(),
-    consts_dll_extension=b"dylib" if sys.platform == "darwin" else b"so",
-    consts_dll_prefix=b"lib",
-    consts_dll_suffix=b".dylib" if sys.platform == "darwin" else b".so",
-    consts_exe_extension=b"",
-    consts_family=b"unix",
-    consts_os=sys.platform.replace("darwin", "macos").encode(),
+    consts_arch=platform.machine().lower().replace("arm64", "aarch64").replace("amd64", "x86_64").encode(),
+    consts_dll_extension=_LIBRARY_EXTENSION,
+    consts_dll_prefix=b"" if os.name == "nt" else b"lib",
+    consts_dll_suffix=b"." + _LIBRARY_EXTENSION,
+    consts_exe_extension=b"exe" if os.name == "nt" else b"",
+    consts_family=b"windows" if os.name == "nt" else b"unix",
+    consts_os=sys.platform.replace("darwin", "macos").replace("win32", "windows").encode(),
     next_int=lambda _: _random.getrandbits(64) - (1 << 63),
     next_float=lambda _: _random.random(),
 )
