@@ -228,8 +228,10 @@ def test_high_bits_of_a_product_of_small_numbers_keep_its_sign(load, device, lev
         "(X & 255) - 128": lambda x: (x & 255) - 128,
         "X < -3000 ? -3000 : X > 3000 ? 3000 : X": lambda x: x.clip(-3000, 3000),
         "(int)X >> 15": lambda x: x.astype("i4") >> 15,
+        "__builtin_popcountl(X) - 32": lambda x: np.unpackbits(x.view("u1")).reshape(-1, 64).sum(1, "i8") - 32,
+        "X": lambda x: x,
     }
-    rows = [(factor, shift) for factor in factors for shift in (17, 41)]
+    rows = [(factor, shift) for factor in factors for shift in (17, 32, 41)]
     lines = [
         f"out[{row}][i] = (unsigned long)((long)({factor.replace('X', 'a[i]')}) * ({factor.replace('X', 'b[i]')}))"
         f" >> {shift};"

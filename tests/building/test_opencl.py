@@ -330,3 +330,14 @@ def test_the_chosen_workgroup_grows_for_a_large_size(load, device):
     kernel = load(".cl", "kernel void k(global int *out) { if (get_global_id(0) == (1 << 24) - 1) *out = 1; }")
     kernel(out := np.zeros(1, np.int32), size=1 << 24, device=device)
     assert out[0] == 1
+
+
+@pytest.mark.parametrize("device", ["vulkan", "cpu"])
+@pytest.mark.parametrize("type", ["int", "long"])
+def test_the_high_product_of_shorts_is_their_sign(load, device, type):
+    call = f"mul_hi(({type})a[i], ({type})a[i + 64])"
+    kernel = load(".cl", f"kernel void k(global short *a) {{ int i = get_global_id(0); a[i] = {call}; }}")
+    a = np.random.default_rng(0).integers(-30000, 30000, (2, 64), np.int16)
+    expected = a.prod(0) >> 63
+    kernel(a, size=64, device=device)
+    assert a[0].tolist() == expected.tolist()

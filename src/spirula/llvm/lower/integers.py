@@ -77,6 +77,9 @@ def high_product(left: Term, right: Term) -> Term:
     if left.width not in (32, 64):
         wide = max(2 * left.width, 32)
         return resize(resize(left, wide) * resize(right.signed(left.is_signed), wide) >> left.width, left.width)
+    if left.width == 64 and left.is_signed:
+        # Lavapipe's own signed one is longer, and can be wrong for small factors.
+        return (high_product(left.signed(False), right) - (left >> 63 & right) - (right.signed() >> 63 & left)).signed()
     pair = left.emitter.module.type(op.TypeStruct, [left.type, left.type])
     opcode = op.SMulExtended if left.is_signed else op.UMulExtended
     return left.emitter.emit(opcode, pair, [left.node, right.node]).part(1).signed(left.is_signed)

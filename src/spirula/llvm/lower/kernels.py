@@ -15,7 +15,7 @@ from spirula.llvm.lower.arguments import BUFFER, Argument, Arguments
 from spirula.llvm.lower.context import Context, Settings, Shared
 from spirula.llvm.lower.entries import find_kernels, fixed_group_of
 from spirula.llvm.lower.function import Body
-from spirula.llvm.lower.products import narrow_products
+from spirula.llvm.lower.products import shift_products_as_words
 from spirula.opt import options
 from spirula.opt.engine import Engine
 from spirula.opt.recipes import optimize_for_speed
@@ -54,7 +54,7 @@ def lower_kernels(source: llvm.Module, entry: str | None, settings: Settings) ->
     qptr.lift(module, analysis)
     optimize_for_speed(module, options.Options())
     for kernel in kernels:
-        narrow_products(module, kernel.context.function)
+        shift_products_as_words(module, kernel.context.function)
     # Only now is it known which widths are left.
     module.capabilities, module.extensions = capabilities, []
     float_widths = sorted([type.width for type in declare_widths(module) if type.op == op.TypeFloat])

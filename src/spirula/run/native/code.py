@@ -130,10 +130,6 @@ class Lanes:
     def cast(self, name: str, type: str) -> Lanes:
         if type == self.type:
             return self
-        if self.is_vector and (name, self.type, type) == ("trunc", "i64", "i16"):
-            # For x86, LLVM 22 loses the bits above 32 of a product of shorts. It does not look through a fence.
-            fenced = self.cast("bitcast", "double").call("arithmetic.fence").cast("bitcast", "i64")
-            return fenced.cast(name, "i32").cast(name, type)
         shape = None
         if name in ("trunc", "zext", "sext") and "i1" not in (type, self.type):
             if self.bits is not None and name != "sext":
@@ -319,7 +315,11 @@ class Code:
                 return a
             if a.type != "i1":
                 shape = shapes.of_binary(name, a.shape, b.shape, b.bits, a.width)
-        result = self.apply(a.type, f"{name} {{0}}, {{bare[1]}}", a, b, shape=shape)
+        first = a
+        if name in ("lshr", "ashr") and a.type == "i64" and a.is_vector:
+            # For x86, LLVM 22 loses the sign in high bits of a product of shorts. It does not look through a fence.
+            first = a.cast("bitcast", "double").call("arithmetic.fence").cast("bitcast", "i64")
+        result = self.apply(a.type, f"{name} {{0}}, {{bare[1]}}", first, b, shape=shape)
         is_scaled = name == "mul" and b.bits is None and a.is_uniform != b.is_uniform
         result.is_far = a.is_far or b.is_far or (is_scaled and bool(a.shape.stride or b.shape.stride))
         if shape and result.is_vector and (left := a.known_pattern()) and (right := b.known_pattern()):
