@@ -218,6 +218,14 @@ def test_short_nested_loops_and_single_passes_stay_bytecode():
         assert (vm.get_global("m"), compiled(vm)) == (expected, [])
 
 
+def test_machine_code_that_loses_time_is_given_up():
+    vm = VM()
+    vm.load_script("m", "let f xs : Array Float -> Float = (import! std.array).foldable.foldl (+) 0.0 xs\nf")
+    total = vm.get_global("m")
+    assert all(total([1.0, 2.0, count]) == 3 + count for count in range(70_000))
+    assert [hook.is_given_up for hook in compiled(vm)] == [True]
+
+
 def test_cached_code_reads_a_global_list_afresh():
     source = (
         LISTS

@@ -9,7 +9,7 @@ from spirula.gluon.runtime.calls import BOUNDED, PURE
 
 _NUMERIC_GROUPS = ("ints.", "floats.", "bytes.", "gpu.", "arrays.", "intrinsic.generate", "base.error")
 _MAX_REACHED = 300
-_SMALL_LOOP = 10
+_SMALL_LOOP = 8
 _MAX_WEIGHT = 10
 _MAX_LIGHT = 200
 # Each could double the size of a string.
@@ -106,7 +106,7 @@ class Candidates:
             if any(one.has_boxes for one in facts):
                 if any(one.calls_unknown for one in facts) or not any(one.recursive for one in reached[1:]):
                     continue
-                self.roles = {one: "inner" for one in reached if one in loops} | self.roles
+                self.roles |= {one: "inner" for one in reached if one in loops and one not in self.roles}
             if reached:
                 self.roles[variable] = "native"
 

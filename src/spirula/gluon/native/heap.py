@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from spirula.gluon.native.shapes import Shape
 
 _CELL_MASK = (1 << CELL_BITS) - 1
+# A cell with records, variants or strings in it takes as long to cross as this many plain ones.
+_MIXED_COST = 4
 
 
 class _Cell:
@@ -81,7 +83,7 @@ class Heap:
             for tag, parts in shape[1]:
                 if tag == value[0]:
                     self._flatten_parts(value, parts, numbers)
-                else:
+                elif parts:
                     numbers += [0] * len(shapes.kinds(shapes.record(parts)))
         return numbers
 
@@ -129,10 +131,11 @@ class Heap:
         return value
 
     def _count(self, place: int) -> _Cell:
-        self.allowance -= 1
+        cell = self._cells[place]
+        self.allowance -= 1 if cell.is_plain else _MIXED_COST
         if self.allowance < 0:
             raise Unlowerable("take or give this much data")
-        return self._cells[place]
+        return cell
 
     def place(self, array: tuple[Any, ...], element: Shape) -> int:
         key = id(array), element
@@ -164,7 +167,7 @@ class Heap:
         for at, (tag, parts) in enumerate(shape[1]):
             if at == chosen:
                 value = tag, *[self.rebuild(part, numbers, memory, made) for part in parts]
-            else:
+            elif parts:
                 for _ in shapes.kinds(shapes.record(parts)):
                     next(numbers)
         return value

@@ -31,7 +31,9 @@ _MAX_STACK_BYTES = 1 << 26
 _MAX_CACHED_BYTES = 1 << 22
 # What a call costs, and each cell that crosses, in rounds of a bytecode loop.
 _CALL_ROUNDS = 16
-_CELL_ROUNDS = 10
+_CELL_ROUNDS = 16
+# This many take no longer than LLVM's start.
+_FREE_CELLS = 50_000
 # The rounds that machine code may lose to such costs before it is given up.
 _MAX_LOSS = 20_000
 _HEADER = struct.Struct(f"<{context.FUNCTIONS}q")
@@ -42,6 +44,21 @@ def entry_name(hot: HotFunction, arguments: tuple[Any, ...], earlier: Native | N
     shapes.kinds(inputs)
     place = repr((hot.index, inputs, earlier and earlier.name))
     return cache.key(compiler_stamp(), hot.unit.key, place, sys.platform, context.processor())
+
+
+def _affordable_cells(hot: HotFunction) -> int:
+    return min(max(_FREE_CELLS, hot.work // _CELL_ROUNDS), shapes.MAX_CELLS)
+
+
+def is_too_early(hot: HotFunction, arguments: tuple[Any, ...]) -> bool:
+    """Whether the arguments have more cells than the work so far is worth handing over."""
+    limit, recursive = _affordable_cells(hot), hot.unit.recursive
+    cells = [one for one in arguments if type(one) is tuple and one and type(one[0]) is str and one[0] in recursive]
+    for cell in cells:
+        cells += [part for part in cell if type(part) is tuple and part and type(part[0]) is str]
+        if len(cells) > limit:
+            return limit < shapes.MAX_CELLS and bool(hot.machine.hot)
+    return False
 
 
 def _digest(hot: HotFunction, places: list[tuple[str, int]]) -> str:
@@ -74,7 +91,8 @@ def compiled(hot: HotFunction, name: str, arguments: tuple[Any, ...], earlier: N
 
     with compiling:
         try:
-            code = lower(hot, arguments, *((earlier.inputs, earlier.cells) if earlier else (None, [])))
+            inputs, cells = (earlier.inputs, earlier.cells) if earlier else (None, [])
+            code = lower(hot, arguments, _affordable_cells(hot), inputs, cells)
         except Unlowerable:
             _store(hot, name, b"")
             raise
@@ -164,7 +182,8 @@ class Native:
         self.copied = self.usual = 0
 
     def is_losing(self) -> bool:
-        return self.gain < -_MAX_LOSS - (0 if self.cells else self.copied)
+        """The first call's arrays are forgiven, since later calls may find them in place."""
+        return self.gain < -_MAX_LOSS - (0 if self.cells else self.usual)
 
     def give_up(self) -> None:
         """Handing over lists and trees can cost more than a short run takes, so later runs do not try again."""
@@ -186,10 +205,10 @@ class Native:
     def _enter(self, arguments: tuple[Any, ...]) -> Any:
         """Either "done" and the result, or "paused" and the state of the loop."""
         heap = self.heap
-        heap.allowance = 10 * shapes.MAX_CELLS
+        heap.allowance = shapes.MAX_CELLS
         are_numbers = list(map(type, arguments)) == self.classes
         numbers = arguments if are_numbers else heap.flatten(("parts", *arguments), self.all_inputs, [])
-        self.gain -= _CELL_ROUNDS * (10 * shapes.MAX_CELLS - heap.allowance)
+        self.gain -= _CELL_ROUNDS * (shapes.MAX_CELLS - heap.allowance)
         size = len(heap.data)
         if size > self.copied:
             if size > 8 * self.capacity:
@@ -212,7 +231,7 @@ class Native:
                 raise Unlowerable
             raise failure(*self.failures[status], detail)  # type: ignore[call-arg]
         values = self.returned.unpack_from(self.words, 8 * context.VALUES)
-        heap.allowance = allowed = shapes.MAX_CELLS + steps // _CELL_ROUNDS
+        heap.allowance = allowed = _FREE_CELLS + steps // _CELL_ROUNDS
         outcome = ("done", *values) if self.gives_number else heap.rebuild(self.result, iter(values), self.memory, {})
         self.gain -= _CELL_ROUNDS * (allowed - heap.allowance)
         # Arrays stay for the next call, until those of many calls have piled up.

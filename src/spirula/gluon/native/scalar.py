@@ -21,12 +21,12 @@ _MAX_NODES_WITH_BOXES = 10_000
 class Scalar(Specializer):
     has_libm = True
 
-    def __init__(self, hot: HotFunction, guesses: Guesses) -> None:
+    def __init__(self, hot: HotFunction, guesses: Guesses, cell_limit: int) -> None:
         super().__init__(hot.machine.loader, hot.global_value, guesses)
         self.pointer = self.module.pointer(StorageClass.Private, self.word)
         self.context, self.memory, self.flag = (self.module.add_variable(self.pointer) for _ in range(3))
         self.functions: dict[object, Function] = {}
-        self.survey = shapes.Survey(hot.unit.recursive, guesses.cells)
+        self.survey = shapes.Survey(hot.unit.recursive, guesses.cells, cell_limit)
         self.inputs: Shape = guesses.shapes["inputs"]
         self.result: Shape = None
         # The globals that hold boxes, with their shapes. They are passed after the arguments.
@@ -183,10 +183,12 @@ class Scalar(Specializer):
         self.region, self.active, self.nesting = outer
 
 
-def lower(hot: HotFunction, arguments: tuple[Any, ...], earlier: Shape, cells: list[Shape]) -> Scalar:
+def lower(hot: HotFunction, arguments: tuple[Any, ...], cell_limit: int, earlier: Shape, cells: list[Shape]) -> Scalar:
     """For these arguments, and if it can be for the inputs of `earlier` code too, which had these cells."""
     guesses = Guesses(cells=shapes.Layouts(cells))
-    guesses.widen("inputs", shapes.Survey(hot.unit.recursive, guesses.cells).shape_of(("parts", *arguments)))
+    survey = shapes.Survey(hot.unit.recursive, guesses.cells, cell_limit)
+    guesses.widen("inputs", survey.shape_of(("parts", *arguments)))
     with suppress(Unlowerable):
         guesses.shapes["inputs"] = shapes.join(earlier, guesses.shapes["inputs"])
-    return settle(lambda _: Scalar(hot, guesses), lambda it: it.write_entry(hot.unit.globals[hot.index]), guesses)
+    function = hot.unit.globals[hot.index]
+    return settle(lambda _: Scalar(hot, guesses, cell_limit), lambda it: it.write_entry(function), guesses)

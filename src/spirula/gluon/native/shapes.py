@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 MAX_DEPTH = 12
 MAX_NUMBERS = 2000
 CELL_BITS = 8
-# The most cells that are worth compiling for. Handing over more takes longer than LLVM does.
-MAX_CELLS = 50_000
+# The most cells that one call may be given.
+MAX_CELLS = 500_000
 # For each kind: its class in Python, and how it fills a word.
 KINDS = {
     "int": (int, "q"),
@@ -155,10 +155,10 @@ class Survey:
     With no `cells` it does not look into boxes, and gives only their types.
     """
 
-    def __init__(self, recursive: Mapping[str, str], cells: Layouts | None = None) -> None:
+    def __init__(self, recursive: Mapping[str, str], cells: Layouts | None = None, limit: int = MAX_CELLS) -> None:
         self.recursive = recursive
         self.cells = cells
-        self.count = 0
+        self.limit = limit
         self._seen: dict[int, Shape] = {}
         self._boxes: dict[Any, Shape] = {}
 
@@ -185,8 +185,8 @@ class Survey:
         if self.cells is None:
             return "box", self.recursive[value[0]], ()
         if id(value) not in self._seen:
-            self.count += 1
-            if self.count > MAX_CELLS:
+            self.limit -= 1
+            if self.limit < 0:
                 raise Unlowerable("take this much data")
             self._seen[id(value)] = self.box(value[0], [self.shape_of(part) for part in value[1:]])
         return self._seen[id(value)]

@@ -41,6 +41,8 @@ class HotFunction:
         self.native: Native | None = None
         self.has_looked = self.is_chosen = False
         self.work = self.compilations = 0
+        # The work at which it is compiled.
+        self.goal = machine.hot or 0
         self.allow(None if machine.hot is None else min(_FIRST_ROUNDS, machine.hot))
 
     def allow(self, rounds: int | None) -> None:
@@ -95,13 +97,17 @@ class HotFunction:
 
     def _defers(self, frame: Any, weight: int) -> bool:
         """Whether the bytecode goes on, as when a loop further out should be compiled with this function inside it."""
-        self.work += self.allowed * weight
-        hot = self.machine.hot or 0
-        outermost = self._outermost(frame) if self.work >= min(WARM, hot) else self
-        missing = (hot if outermost.has_looked else min(WARM, hot)) - self.work
-        if missing > 0 or (outermost is self and self.is_inner):
-            # No more than doubling the work keeps up with a weight that grows.
-            self.allow((missing if 0 < missing < self.work else self.work) // weight + 1)
+        outermost, done = self, self.allowed * weight
+        for one in self._callers(frame):
+            one.work += done
+            if not (one.is_inner or one.is_chosen or one.is_given_up or one.native):
+                outermost = one
+        missing = (outermost.goal if outermost.has_looked else min(WARM, outermost.goal)) - outermost.work
+        if outermost.is_inner:
+            self.allow(self.work // weight + 1)
+        elif missing > 0:
+            # Other loops may add to the work meanwhile, and the weight may grow.
+            self.allow(min(self.work, missing, outermost.goal // 8) // weight + 1)
         elif outermost is self:
             return False
         else:
@@ -110,22 +116,20 @@ class HotFunction:
             self.allow(WARM // weight)
         return True
 
-    def _outermost(self, frame: Any) -> HotFunction:
-        """The function furthest out that could still be compiled. This one's work counts for all around it."""
-        outermost, last = self, None
-        for _ in range(max(self.work, WARM)):
+    def _callers(self, frame: Any) -> list[HotFunction]:
+        """This function and those that it runs inside, outermost last."""
+        found, last = {self: None}, None
+        for _ in range(self.work + WARM):
             if frame.f_code is not last:
                 last = frame.f_code
                 if MARK not in frame.f_globals and last.co_name not in ("<listcomp>", "generate"):
                     break
                 for name in last.co_names:
-                    other = frame.f_globals.get(name)
-                    if isinstance(other, HotFunction):
-                        other.work = max(other.work, self.work)
-                        is_free = not (other.is_inner or other.is_chosen or other.is_given_up or other.native)
-                        outermost = other if is_free else outermost
+                    if isinstance(other := frame.f_globals.get(name), HotFunction):
+                        found.pop(other, None)
+                        found[other] = None
             frame = frame.f_back
-        return outermost
+        return list(found)
 
     def _compile(self, arguments: tuple[Any, ...], earlier: Native | None) -> Native | None:
         """`earlier` is code that did not fit these arguments."""
@@ -135,9 +139,12 @@ class HotFunction:
             raise Unlowerable
         name = jit.entry_name(self, arguments, earlier)
         native = jit.cached(self, name)
-        if native is None and earlier is None and self.work < (self.machine.hot or 0):
-            self.has_looked, self.is_chosen = True, False
-            return None
+        if native is None and earlier is None:
+            if self.work >= self.goal and jit.is_too_early(self, arguments):
+                self.goal = 2 * self.work + WARM
+            if self.work < self.goal:
+                self.has_looked, self.is_chosen = True, False
+                return None
         native = native or jit.compiled(self, name, arguments, earlier)
         self.compilations += 1
         return native
