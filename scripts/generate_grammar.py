@@ -127,13 +127,13 @@ def opcode_source(core, extended):
     names.append(("COUNT", OWN_BASE + len(OWN_OPS)))
     assert len(dict(names)) == len(names)
     text = HEADER.format("The IR's opcodes: SPIR-V's, then GLSL.std.450's and OpenCL.std's, then its own.")
-    text += "from typing import Final\n\n" + "".join(f"{name}: Final = {value}\n" for name, value in names)
+    text += "from spirula.hints import Final\n\n" + "".join(f"{name}: Final = {value}\n" for name, value in names)
     return text + f"\nOWN_NAMES: Final = {tuple(OWN_OPS)!r}\n"
 
 
 def enumeration_source(core):
     text = HEADER.format("SPIR-V's enumerants, as plain integers that compiled code can inline.")
-    text += "from typing import Final\n"
+    text += "from spirula.hints import Final\n"
     for name, _, rows in enumerations(core):
         text += f"\n\nclass {name}:\n" + "".join(f"    {identifier(row[1])}: Final = {row[0]}\n" for row in rows)
     return text

@@ -11,6 +11,7 @@ from tests.support import ROOT
 SOURCE = ROOT / "src" / "spirula"
 # Each layer may import those before it.
 LAYERS = [
+    "hints",
     "errors",
     "files",
     "cache",
@@ -25,7 +26,7 @@ LAYERS = [
     "driver",
     "cli",
 ]
-HEAVY = ("numpy", "llvmlite", "vulkan", "rich", "argparse", "dataclasses", "spirula.gluon", "spirula.run")
+HEAVY = ("typing", "numpy", "llvmlite", "vulkan", "rich", "argparse", "dataclasses", "spirula.gluon", "spirula.run")
 
 
 def imports_of(path):
@@ -62,7 +63,8 @@ def test_the_llvm_model_needs_no_compiler():
 
 def test_optimizing_loads_nothing_heavy(tmp_path):
     arguments = ["opt", "-O", str(ROOT / "examples" / "weighted_sum.spvasm"), "-o", str(tmp_path / "out.spv")]
-    program = f"import sys; from spirula.cli.main import main; assert main({arguments!r}) == 0; print(*sys.modules)"
+    program = "import sys; before = set(sys.modules); from spirula.cli.main import main\n"
+    program += f"assert main({arguments!r}) == 0; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "spirula.opt.sweep" in loaded
     assert [name for name in HEAVY if name in loaded] == []

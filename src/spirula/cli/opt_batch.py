@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import TYPE_CHECKING
 
 from spirula.cli.streams import STANDARD
 from spirula.driver.batch import Job, find_jobs, run_jobs
 from spirula.driver.optimize import Plan
 from spirula.errors import Error
+from spirula.hints import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

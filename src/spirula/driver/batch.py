@@ -6,12 +6,12 @@ Only this process touches the disk. A worker gets flags and bytes and gives byte
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 from spirula import __version__, files
 from spirula.driver.flags import Flag
 from spirula.driver.optimize import Plan
 from spirula.errors import Error, InternalError
+from spirula.hints import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-
 from spirula.errors import Error
+from spirula.hints import Callable, Iterable
 from spirula.ir.module import Module
 from spirula.opt import table
 from spirula.opt.options import Options

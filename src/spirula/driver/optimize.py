@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
 from time import perf_counter
-from typing import Any
 
 from spirula.driver.flags import Flag, Flags, Step, describe_flags, is_flat
 from spirula.driver.source import spirv_bytes
 from spirula.driver.workspace import WORKSPACE
 from spirula.errors import FAULTS, Error, InternalError, internal_fault
+from spirula.hints import Any, Callable, Iterable
 from spirula.ir.check import check_module
 from spirula.ir.module import Module
 from spirula.ir.release import release_functions

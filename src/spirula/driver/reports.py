@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from spirula.errors import Error
+from spirula.hints import TYPE_CHECKING, Callable
 from spirula.ir import generated_opcodes as op
 from spirula.ir.grammar import name_of
 from spirula.spirv.binary import HEADER_WORDS, decode_words

@@ -6,9 +6,8 @@ value may be used, so the test of an operand is one comparison.
 
 from __future__ import annotations
 
-from typing import Final, final
-
 from spirula.errors import Error
+from spirula.hints import Final, final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.check_declarations import declaration_fault, variable_fault
 from spirula.ir.check_types import NO_RULE, RULES, operation_fault

@@ -6,8 +6,7 @@ every pass, so nothing relies on its types.
 
 from __future__ import annotations
 
-from typing import Final
-
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import StorageClass
 from spirula.ir.nodes import Function, Node, Type

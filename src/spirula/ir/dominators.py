@@ -1,6 +1,6 @@
 """Orders and dominators of a graph whose vertices are 0, 1, ... The project's one dominator algorithm."""
 
-from typing import Final
+from spirula.hints import Final
 
 UNREACHED: Final = -1
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import final
-
+from spirula.hints import Iterator, final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.module import Module
 from spirula.ir.nodes import Construct, Exit, Function, Label, Node, Region, Type

@@ -7,8 +7,8 @@ node with FPRoundingMode or SaturatedConversion, and mind the module's denormal 
 from __future__ import annotations
 
 import math
-from typing import Final, TypeAlias
 
+from spirula.hints import Final, TypeAlias
 from spirula.ir import evaluate_floats
 from spirula.ir import generated_opcodes as op
 from spirula.ir.evaluate_scalars import (

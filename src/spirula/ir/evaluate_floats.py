@@ -6,9 +6,8 @@ Outside its domain a function gives what C's does. Operations of several steps r
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Final
 
+from spirula.hints import Callable, Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.floats import divide, rounded
 

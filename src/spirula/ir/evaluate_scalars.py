@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Final
 
+from spirula.hints import Final
 from spirula.ir import evaluate_floats
 from spirula.ir import generated_opcodes as op
 from spirula.ir.floats import (

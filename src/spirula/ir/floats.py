@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import math
 import struct
-from typing import Final
+
+from spirula.hints import Final
 
 _HALF: Final = struct.Struct("<e")
 _SINGLE: Final = struct.Struct("<f")

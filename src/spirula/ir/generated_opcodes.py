@@ -3,7 +3,7 @@
 Made by scripts/generate_grammar.py from the Khronos Group's SPIR-V grammars (MIT licence).
 """
 
-from typing import Final
+from spirula.hints import Final
 
 Nop: Final = 0
 Undef: Final = 1

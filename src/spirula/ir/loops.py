@@ -8,9 +8,8 @@ dominator, as after a large switch, would nest as many constructs, so they are r
 
 from __future__ import annotations
 
-from typing import Final
-
 from spirula.errors import Error
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.dominators import immediate_dominators, reverse_postorder
 from spirula.ir.effects import CONVERGENT, EFFECTS, WRITES

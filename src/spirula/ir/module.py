@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
-
+from spirula.hints import Final, final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import AddressingModel, Capability, MemoryModel
 from spirula.ir.nodes import Decoration, Exit, Function, Label, Node, Region, Type

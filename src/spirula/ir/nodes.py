@@ -9,8 +9,7 @@ construct is one of its results. So there are no phis, use lists or dominator tr
 
 from __future__ import annotations
 
-from typing import Final, final
-
+from spirula.hints import Final, final
 from spirula.ir import generated_opcodes as op
 
 # SPIR-V's own limit on nested control flow. Walks recurse on nesting and on nothing else.

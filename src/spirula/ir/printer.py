@@ -9,9 +9,9 @@ from __future__ import annotations
 import json
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from spirula.hints import Iterable, Iterator
 from spirula.ir import debug, grammar
 from spirula.ir import generated_opcodes as op
 from spirula.ir.describe import enumerant_text, scalar_text, simple_type_text, source_line

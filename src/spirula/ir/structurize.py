@@ -7,9 +7,8 @@ them; `visibility.py` then resolves those, and passes on the values that are use
 
 from __future__ import annotations
 
-from typing import final
-
 from spirula.errors import Error
+from spirula.hints import final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.flow import Block, Edge
 from spirula.ir.loops import infer_structure

@@ -6,8 +6,7 @@ before it, or a blank node for contents that are unknown.
 
 from __future__ import annotations
 
-from typing import Final, final
-
+from spirula.hints import Final, final
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Capability, StorageClass

@@ -6,8 +6,7 @@ Two buffer variables may be the same memory unless one is `Restrict`: programs b
 
 from __future__ import annotations
 
-from typing import Final, final
-
+from spirula.hints import Final, final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.effects import EFFECTS, WRITES
 from spirula.ir.generated_enums import BuiltIn, Capability, MemoryAccess, StorageClass

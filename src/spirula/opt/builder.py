@@ -6,8 +6,7 @@ simplified before it is, so one try is enough. Each step is constant time.
 
 from __future__ import annotations
 
-from typing import Final, final
-
+from spirula.hints import Final, final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.effects import EFFECTS, PURE
 from spirula.ir.evaluate import Value, constant_of, evaluate, is_exact, value_of

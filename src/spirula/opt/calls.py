@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import final
-
+from spirula.hints import final
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Decoration as Kind

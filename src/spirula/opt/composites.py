@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
-
+from spirula.hints import TYPE_CHECKING, Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.nodes import Node, Type
 from spirula.opt.operators import ANY_RESULT_SIGNEDNESS

@@ -5,9 +5,7 @@ Each changes the module in place, in time linear in its size. The module must ha
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Final
-
+from spirula.hints import Callable, Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import BuiltIn, Decoration, ExecutionMode, LinkageType
 from spirula.ir.grammar import name_of

@@ -6,8 +6,7 @@ specification's prose. So only those are removed whose every rule is in the gram
 
 from __future__ import annotations
 
-from typing import Final
-
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Capability, Dim, GroupOperation, ImageFormat, RayFlags, Scope, StorageClass
 from spirula.ir.grammar import name_of

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.spirv.binary import MAX_ID_BOUND
 from spirula.spirv.flat import FlatModule, Instruction

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from spirula.hints import TYPE_CHECKING
 from spirula.ir import generated_opcodes as op
 from spirula.ir.evaluate_scalars import is_number
 from spirula.ir.floats import bits_of

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Final, final
-
+from spirula.hints import Callable, Final, final
 from spirula.ir.module import Module
 
 # The abilities of a sweep. A named pass picks some of them.

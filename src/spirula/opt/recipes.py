@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spirula.hints import Final
 from spirula.ir.module import Module
 from spirula.opt import options
 from spirula.opt.calls import CallGraph, remove_dead_functions

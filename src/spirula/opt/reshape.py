@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.control_edits import add_jump, as_copies, reroute, splice
 from spirula.ir.effects import EFFECTS, PURE

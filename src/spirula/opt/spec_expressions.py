@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.evaluate import Value, constant_of, evaluate, is_exact, value_of
 from spirula.ir.module import Module

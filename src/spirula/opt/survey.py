@@ -7,8 +7,7 @@ deeper than the regions beside it.
 
 from __future__ import annotations
 
-from typing import Final, final
-
+from spirula.hints import Final, final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.effects import EFFECTS, WRITES
 from spirula.ir.generated_enums import Decoration as Kind

@@ -6,8 +6,7 @@ if not, it has ended the open region. Linear in the size of what it writes, time
 
 from __future__ import annotations
 
-from typing import final
-
+from spirula.hints import final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.control_edits import add_jump, as_copies, splice
 from spirula.ir.generated_enums import SelectionControl

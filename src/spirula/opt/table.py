@@ -5,8 +5,7 @@ A pass's module is imported only when the pass runs. Many passes are one sweep w
 
 from __future__ import annotations
 
-from typing import Final, final
-
+from spirula.hints import Final, final
 from spirula.opt import options as can
 
 FLAT: Final = "flat"  # A function of the flat instruction list.

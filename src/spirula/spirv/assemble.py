@@ -3,9 +3,9 @@
 import re
 from functools import cache
 from itertools import islice
-from typing import final
 
 from spirula.errors import Error
+from spirula.hints import final
 from spirula.ir import generated_opcodes as op
 from spirula.ir import grammar
 from spirula.ir.generated_grammar import ENUMERATIONS, EXTENDED, INSTRUCTIONS

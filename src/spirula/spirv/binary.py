@@ -1,10 +1,9 @@
 """A binary module as a list of words: the header, the byte order and nothing more."""
 
-import sys
-from array import array
-from typing import Final
+import struct
 
-from spirula.errors import Error
+from spirula.errors import Error, InternalError
+from spirula.hints import Final
 
 MAGIC: Final = 0x07230203
 # The header: the magic number, then these, then a word that must be zero.
@@ -21,7 +20,6 @@ MAX_INSTRUCTION_WORDS: Final = 0xFFFF
 
 _LITTLE_MAGIC: Final = b"\x03\x02\x23\x07"
 _BIG_MAGIC: Final = b"\x07\x23\x02\x03"
-_HOST_IS_BIG_ENDIAN: Final = sys.byteorder == "big"
 
 
 def is_binary(data: bytes) -> bool:
@@ -41,10 +39,7 @@ def decode_words(data: bytes, max_id_bound: int = MAX_ID_BOUND) -> tuple[list[in
         part = "a word" if len(data) % 4 else "the header"
         raise Error(f"the file is cut off in the middle of {part}", place=f"word {len(data) // 4}")
     is_big_endian = data[:4] == _BIG_MAGIC
-    packed = array("I", data)
-    if is_big_endian != _HOST_IS_BIG_ENDIAN:
-        packed.byteswap()
-    words = packed.tolist()
+    words = list(struct.unpack(_format(len(data) // 4, is_big_endian), data))
     version, bound = words[VERSION_WORD], words[BOUND_WORD]
     if version & 0xFF or not FIRST_VERSION <= version <= LAST_VERSION:
         raise Error(f"the version word 0x{version:08x} is none of SPIR-V 1.0 to 1.6", place="word 1")
@@ -56,7 +51,11 @@ def decode_words(data: bytes, max_id_bound: int = MAX_ID_BOUND) -> tuple[list[in
 
 
 def encode_words(words: list[int], is_big_endian: bool = False) -> bytes:
-    packed = array("I", words)
-    if is_big_endian != _HOST_IS_BIG_ENDIAN:
-        packed.byteswap()
-    return packed.tobytes()
+    try:
+        return struct.Struct(_format(len(words), is_big_endian)).pack(*words)
+    except struct.error:
+        raise InternalError("internal fault: an operand does not fit in a word") from None
+
+
+def _format(count: int, is_big_endian: bool) -> str:
+    return f"{'>' if is_big_endian else '<'}{count}I"

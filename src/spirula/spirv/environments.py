@@ -1,8 +1,7 @@
 """The names that `--target-env` takes."""
 
-from typing import Final
-
 from spirula.errors import Error
+from spirula.hints import Final
 
 # The minor number of the newest SPIR-V that each environment accepts.
 _MINOR_VERSIONS: Final = {

@@ -7,8 +7,7 @@ after that construct passes on. OpenCL's flavour has no such rules, but a loop g
 
 from __future__ import annotations
 
-from typing import final
-
+from spirula.hints import final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.control_edits import add_jump, reroute, splice
 from spirula.ir.module import Module

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import final
-
 from spirula.errors import InternalError
+from spirula.hints import final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.grammar import name_of
 from spirula.ir.nodes import Construct, Exit, Function, Label, Location, Node, Region

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final, final
-
 from spirula.errors import Error
+from spirula.hints import Final, final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Capability, StorageClass
 from spirula.ir.generated_grammar import ENUMERATIONS, EXTENDED

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import final
-
 from spirula.errors import Error
+from spirula.hints import final
 from spirula.ir import debug
 from spirula.ir import generated_opcodes as op
 from spirula.ir.effects import is_declaration, is_terminator

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Final, final
-
 from spirula.errors import Error
+from spirula.hints import Final, final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.grammar import ID, MANY, NUMBER, ONE, PAIR, STRING, WORD, Operand, is_known_extension, name_of
 from spirula.ir.nodes import Node

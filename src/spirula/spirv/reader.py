@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import final
-
 from spirula.errors import Error
+from spirula.hints import final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Decoration as Kind
 from spirula.ir.grammar import Signature, extended_set, extended_signature, signature_of

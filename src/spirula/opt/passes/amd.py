@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Final
 
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.editor import Editor, edit
 from spirula.ir.floats import bits_of

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.editor import Cloner
 from spirula.ir.effects import EFFECTS, GUARDED

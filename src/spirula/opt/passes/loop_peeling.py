@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from itertools import groupby
-from typing import Final
 
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.editor import Cloner, nodes_in
 from spirula.ir.module import Module

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spirula.hints import Final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.editor import all_nodes, edit, remove_if_unused, users_of
 from spirula.ir.effects import EFFECTS, PURE
