@@ -52,5 +52,5 @@ class InternalError(Error):
 FAULTS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 
 
-def internal_fault(error: Exception, judge: str = "spirv-val") -> InternalError:
-    return InternalError(f"internal fault: {error!r}; if {judge} accepts the input, this is a bug")
+def internal_fault(error: Exception) -> InternalError:
+    return InternalError(f"internal fault: {error!r}; if spirv-val accepts the input, this is a bug")

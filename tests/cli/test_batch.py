@@ -79,8 +79,16 @@ def test_any_executor(tmp_path):
     assert contents(tmp_path / "out") == {f"{n}.spv": spirula.optimize(module(n), "-O") for n in range(8)}
 
 
-@pytest.mark.skipif(multiprocessing.get_start_method() != "fork", reason="workers must inherit the patch")
-def test_a_file_that_kills_its_worker_fails_alone(tmp_path, monkeypatch):
+@pytest.fixture
+def forking():
+    """Workers then inherit a patch."""
+    method = multiprocessing.get_start_method()
+    multiprocessing.set_start_method("fork", force=True)
+    yield
+    multiprocessing.set_start_method(method, force=True)
+
+
+def test_a_file_that_kills_its_worker_fails_alone(tmp_path, monkeypatch, forking):
     answer, fatal = batch._answer, module(5)
     monkeypatch.setattr(batch, "_answer", lambda plan, data: os._exit(9) if data == fatal else answer(plan, data))
     folder = make(tmp_path / "in", {f"{number}.spv": module(number) for number in range(20)})

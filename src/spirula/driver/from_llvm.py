@@ -3,7 +3,7 @@
 from typing import Any
 
 from spirula.driver.workspace import WORKSPACE
-from spirula.errors import Error, InternalError
+from spirula.errors import FAULTS, Error, InternalError
 from spirula.ir.check import check_module
 from spirula.llvm.lower.context import Settings
 from spirula.llvm.lower.kernels import Signature, lower_kernels
@@ -17,7 +17,7 @@ def from_llvm(data: bytes, entry: str | None, **settings: Any) -> tuple[bytes, l
         source = parse(data)
         try:
             module, signatures = lower_kernels(source, entry, Settings(**settings))
-        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        except FAULTS as error:
             raise InternalError(f"internal fault: {error!r}; {advice}") from error
         try:
             check_module(module)
