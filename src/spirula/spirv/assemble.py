@@ -18,9 +18,10 @@ from spirula.spirv.requirements import NEVER_CORE, OPCODE, features_of
 # Registered for the SPIR-V Tools assembler. Ours writes the same, so that its output can replace that one's.
 GENERATOR = 7 << 16
 
-# Comments match with an empty group. A lone quote is a string that never ends.
+# Comments and the end match with an empty group. A lone quote is a string that never ends.
+# Taking the space with the token spares a search from each blank, which is most of the text.
 _TOKEN = re.compile(
-    r';[^\n]*+|("[^"\\]*+(?:\\.[^"\\]*+)*+"|OpUnknown\s*\([^()]{0,40}\)|[^\s;"]++|")', re.DOTALL | re.ASCII
+    r'\s*+(?:(OpUnknown\s*\([^()]{0,40}\)|[^\s;"]++|"[^"\\]*+(?:\\.[^"\\]*+)*+"|")|;[^\n]*+|\Z)', re.DOTALL | re.ASCII
 )
 _UNKNOWN = re.compile(r"OpUnknown\s*\(\s*([0-9]+)\s*,\s*([0-9]+)\s*\)")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
@@ -112,7 +113,7 @@ class _Assembler:
         self.last_id = 0
 
     def located(self, error: Error) -> Error:
-        starts = (match.start() for match in _TOKEN.finditer(self.text) if match[1])
+        starts = (match.start(1) for match in _TOKEN.finditer(self.text) if match[1])
         offset = next(islice(starts, self.position, None), len(self.text.rstrip()))
         line, column = self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
         return Error(error.message, line=line, column=column)
