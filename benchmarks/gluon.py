@@ -5,6 +5,7 @@
 `gluon` is the release build that `cargo install gluon_repl` makes. Every time is a whole process's wall clock, the
 least of several runs, and all the versions of a program must print the same. Spirula's first run of a program has
 `std` in the cache but not the program, so it compiles that to bytecode and, if it is numeric, to machine code.
+Run it where Spirula is installed, not editable: an editable copy looks at each of its files at every start.
 """
 
 import os

@@ -214,6 +214,8 @@ def test_interrupt(native):
     "source",
     [
         "let { List } = import! std.list\nlet f l : List Int -> Int = f (Cons 1 l)\nf Nil",
+        "let { List, semigroup } = import! std.list\n"
+        "let f l : List Int -> Int = f (semigroup.append l l)\nf (Cons 1 Nil)",
         'let f s : String -> Int = f (s ++ s)\nf "ab"',
         "let { append } = import! std.array\nlet f a : Array Int -> Int = f (append a a)\nf [1]",
         "let f g : (Int -> Int) -> Int = f (\\x -> g x + 1)\nf (\\x -> x)",
