@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from itertools import islice
 
 from spirula.errors import Error
 from spirula.hints import final
@@ -18,11 +17,9 @@ from spirula.spirv.requirements import NEVER_CORE, OPCODE, features_of
 # Registered for the SPIR-V Tools assembler. Ours writes the same, so that its output can replace that one's.
 GENERATOR = 7 << 16
 
-# Comments and the end match with an empty group. A lone quote is a string that never ends.
-# Taking the space with the token spares a search from each blank, which is most of the text.
-_TOKEN = re.compile(
-    r'\s*+(?:(OpUnknown\s*\([^()]{0,40}\)|[^\s;"]++|"[^"\\]*+(?:\\.[^"\\]*+)*+"|")|;[^\n]*+|\Z)', re.DOTALL | re.ASCII
-)
+# A run of words, a comment, a string, or the lone quote of a string that never ends.
+_PIECE = re.compile(r'[^;"]++|;[^\n]*+|"[^"\\]*+(?:\\.[^"\\]*+)*+"|"', re.DOTALL)
+_WORD = re.compile(r"OpUnknown\s*\([^()]{0,40}\)|\S+")
 _UNKNOWN = re.compile(r"OpUnknown\s*\(\s*([0-9]+)\s*,\s*([0-9]+)\s*\)")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _VERSION_COMMENT = re.compile(r"(?:\s|;(?! Version: 1\.)[^\n]*+)*+; Version: 1\.([0-6])\b")
@@ -44,6 +41,29 @@ def assemble(text: str, version: int | None = None, preserve_numeric_ids: bool =
         raise assembler.located(error) from None
     bound = max(assembler.ids.values(), default=0) + 1
     return binary.encode_words([binary.MAGIC, version, GENERATOR, bound, 0, *assembler.words])
+
+
+def _tokens_of(text: str) -> list[str]:
+    tokens: list[str] = []
+    for piece in _PIECE.findall(text):
+        if piece.startswith('"'):
+            tokens.append(piece)
+        elif not piece.startswith(";"):
+            # Splitting is several times as fast as matching each word.
+            tokens += _WORD.findall(piece) if "OpUnknown" in piece else piece.split()
+    return tokens
+
+
+def _offset_of(text: str, position: int) -> int:
+    """Where the token with this number starts."""
+    for piece in _PIECE.finditer(text):
+        offset = piece.start()
+        for token in _tokens_of(piece[0]):
+            offset = text.index(token, offset)
+            if position == 0:
+                return offset
+            position, offset = position - 1, offset + len(token)
+    return len(text.rstrip())
 
 
 def _spellings(name: str, aliases: str) -> list[str]:
@@ -98,7 +118,7 @@ class _Assembler:
         self.version = version
         self.text = text
         # Two empty tokens mark the end, so that looking ahead needs no test.
-        self.tokens: list[str] = [*filter(None, _TOKEN.findall(text)), "", ""]
+        self.tokens: list[str] = _tokens_of(text) + ["", ""]
         # The token being read, which is the one that an error points at.
         self.position = 0
         self.words: list[int] = []
@@ -113,8 +133,7 @@ class _Assembler:
         self.last_id = 0
 
     def located(self, error: Error) -> Error:
-        starts = (match.start(1) for match in _TOKEN.finditer(self.text) if match[1])
-        offset = next(islice(starts, self.position, None), len(self.text.rstrip()))
+        offset = _offset_of(self.text, self.position)
         line, column = self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
         return Error(error.message, line=line, column=column)
 
