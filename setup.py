@@ -53,7 +53,14 @@ def needs_own_launchers() -> bool:
     pips = distributions(name="pip", path=[*site.getsitepackages(), site.getusersitepackages()])
     is_old = any([int(part) for part in pip.version.split(".")[:2] if part.isdigit()] < [25, 2] for pip in pips)
     python = os.fsencode(sys.executable)
-    return is_old and os.name == "posix" and len(python) < 125 and len(python.split()) == 1
+    # Another front end makes a wheel for other machines, whose paths are not known.
+    return (
+        is_old
+        and "PIP_BUILD_TRACKER" in os.environ
+        and os.name == "posix"
+        and len(python) < 125
+        and len(python.split()) == 1
+    )
 
 
 options = {"build_ext": {"parallel": os.cpu_count()}}

@@ -117,3 +117,9 @@ def test_a_sample_of_the_corpus_is_the_same_after_optimizing():
     verdicts = {str(one): verify(one.data, spirula.optimize(one.data, "-O")) for one in samples}
     assert not {name: str(found) for name, found in verdicts.items() if found.outcome == "differs"}
     assert sum(found.outcome == "same" for found in verdicts.values()) >= 0.85 * len(samples)
+
+
+def test_an_array_too_long_to_hold_is_not_checked():
+    module = shader(COMPUTE.format("uint all[1000000000]; uint copy[1000000000] = all; u[i] = copy[n];"))
+    found = verify(module, module)
+    assert found.outcome == "unchecked" and "too long to hold" in found.details

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 
+from spirula.errors import Error
 from spirula.hints import Final, TypeAlias
 from spirula.ir import evaluate_floats
 from spirula.ir import generated_opcodes as op
@@ -27,6 +28,7 @@ from spirula.ir.nodes import Node, Type
 __all__ = ["UNDEFINED", "Value", "constant_of", "evaluate", "evaluate_scalar", "is_exact", "value_of"]
 
 Value: TypeAlias = "int | tuple[Value, ...]"
+MAX_ARRAY_LENGTH: Final = 1 << 26
 
 # The most scalars that a null or replicated constant is spelled out into.
 MAX_SCALARS: Final = 1 << 16
@@ -108,6 +110,10 @@ def evaluate(
     return value if is_defined(value) else None
 
 
+class LengthError(Error):
+    """An array has no value that can be held."""
+
+
 def is_modelled(opcode: int, type: Type, operand_types: list[Type]) -> bool:
     family = FAMILIES[opcode]
     if family == COMPOSITE:
@@ -173,12 +179,13 @@ def filled(type: Type, bits: int) -> Value:
     """The value with `bits` in every scalar. Equal parts are shared, so a large array is cheap."""
     if type.op == op.TypeStruct:
         return tuple([filled(member.type, bits) for member in type.args])
+    if type.count > MAX_ARRAY_LENGTH:
+        raise LengthError(f"an array of {type.count:,} elements is too long to hold; the limit is {MAX_ARRAY_LENGTH:,}")
     return (filled(type.element, bits),) * type.count if type.count else bits
 
 
 def _lane(value: Value, index: int) -> Value:
-    """A scalar stands for every lane."""
-    """No index into a cooperative matrix is known to be out of bounds before it is run."""
+    """A scalar stands for every lane. An index into a cooperative matrix may turn out to be past its end."""
     return value if isinstance(value, int) else value[index] if index < len(value) else UNDEFINED
 
 

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from spirula.errors import Error
 from spirula.ir import generated_opcodes as op
-from spirula.ir.evaluate import UNDEFINED, Value, evaluate_partly, filled, is_modelled, scalars_of
+from spirula.ir.evaluate import (
+    MAX_ARRAY_LENGTH,
+    UNDEFINED,
+    LengthError,
+    Value,
+    evaluate_partly,
+    filled,
+    is_modelled,
+    scalars_of,
+)
 from spirula.ir.generated_enums import BuiltIn, Decoration, ExecutionMode
 from spirula.ir.module import EntryPoint, Module
 from spirula.ir.nodes import Node, Type
 
 # How many elements of a cooperative matrix one invocation holds is the device's choice. This is ours.
 COOPERATIVE_LENGTH = 4
-MAX_ARRAY_LENGTH = 1 << 26
 
 SCALAR_CONSTANTS = (op.SpecConstant, op.SpecConstantTrue, op.SpecConstantFalse)
 _COMPOSITES = (op.ConstantComposite, op.SpecConstantComposite)
@@ -123,5 +130,5 @@ class Specialization:
         length = self.integer(type.args[1]) or 1
         if not 0 < length <= MAX_ARRAY_LENGTH:
             shown = "an undefined length" if length == UNDEFINED else f"the length {length}"
-            raise Error(f"the specialization constants give an array {shown}; it must be 1 to {MAX_ARRAY_LENGTH}")
+            raise LengthError(f"the specialization constants give an array {shown}; it must be 1 to {MAX_ARRAY_LENGTH}")
         return length

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from spirula.errors import FAULTS, internal_fault
+from spirula.ir.evaluate import LengthError
 from spirula.ir.generated_enums import Decoration, ExecutionMode, ExecutionModel, LinkageType
 from spirula.ir.module import EntryPoint, Module
 from spirula.ir.strings import text_of
@@ -55,7 +56,7 @@ def verify_modules(modules: list[Module], fast_math: bool = False, seed: int = 0
                 return Verdict("differs", where + problem)
             search = Search(modules, interfaces, fast_math, seed)
             search.run(max(1 / len(old), 0.05))
-        except Unsupported as error:
+        except (Unsupported, LengthError) as error:
             gaps.append(f"{where}{error}")
             continue
         except FAULTS as error:
