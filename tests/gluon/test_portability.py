@@ -9,6 +9,7 @@ import pytest
 
 from spirula.gluon import VM, Variant, loader
 from spirula.gluon.runtime.library import files
+from tests.support import spirula_command
 
 WITHOUT_POSIX = """
 import os, sys
@@ -61,3 +62,15 @@ def test_a_module_name_cannot_be_a_windows_path(name, is_found, monkeypatch):
     every_file = SimpleNamespace(join=ntpath.join, basename=ntpath.basename, isfile=lambda _: True)
     monkeypatch.setattr(loader, "os", SimpleNamespace(path=every_file))
     assert bool(loader._in_folder("scripts", name)) == is_found
+
+
+@pytest.mark.parametrize("mebibytes, expected", [(1000, (0, "")), (300, (1, "error: the program ran out of memory\n"))])
+def test_compiling_under_a_cap_on_address_space(mebibytes, expected, tmp_path, monkeypatch):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setenv("SPIRULA_CACHE_DIR", str(tmp_path))
+    (tmp_path / "main.glu").write_text("let { ? } = import! std.effect in 1 + 2")
+    cap = (mebibytes << 20, mebibytes << 20)
+    result = spirula_command(
+        "run", tmp_path / "main.glu", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, cap)
+    )
+    assert (result.returncode, result.stderr) == expected

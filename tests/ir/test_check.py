@@ -239,3 +239,10 @@ def test_a_debug_line_needs_its_numbers():
     )
     with pytest.raises(Error, match="an operand is missing"):
         lower(assemble(text.replace("%glsl =", imports), 0x10300))
+
+
+def test_a_string_decoration_needs_a_string():
+    text = """OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+        OpDecorateString %float !1 "A" %float = OpTypeFloat 32"""
+    with pytest.raises(Error, match="takes no string"):
+        lower(assemble(text))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import marshal
 import os
+from _thread import allocate_lock, stack_size, start_new_thread
+from time import sleep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +34,8 @@ _STORED = (
 )
 # Windows allows less than 256 MiB.
 _DEEP_STACK_BYTES = (255 if os.name == "nt" else 512) << 20
+# The stack size of new threads is the whole process's.
+_STACK_SIZE_LOCK = allocate_lock()
 
 
 class Unit:
@@ -137,10 +141,8 @@ class Unit:
 
 def on_deep_stack(action: Callable[[], Any]) -> Any:
     """Python's compiler and pickler recurse in C, as deeply as a program nests."""
-    import _thread
-
     outcome: list[Any] = []
-    finished = _thread.allocate_lock()
+    finished = allocate_lock()
 
     def work() -> None:
         try:
@@ -150,12 +152,24 @@ def on_deep_stack(action: Callable[[], Any]) -> Any:
         finished.release()
 
     finished.acquire()
-    size = _thread.stack_size(_DEEP_STACK_BYTES)
-    try:
-        _thread.start_new_thread(work, ())
-    finally:
-        _thread.stack_size(size)
+    _start_deep_thread(work)
     finished.acquire()
     if outcome[1] is not None:
         raise outcome[1]
     return outcome[0]
+
+
+def _start_deep_thread(work: Callable[[], None]) -> None:
+    """Under a cap on address space there may be no room until the threads that have just finished are gone."""
+    for _ in range(100):
+        with _STACK_SIZE_LOCK:
+            size = stack_size(_DEEP_STACK_BYTES)
+            try:
+                start_new_thread(work, ())
+                return
+            except RuntimeError:
+                pass
+            finally:
+                stack_size(size)
+        sleep(0.01)
+    raise MemoryError(f"no room for a stack of {_DEEP_STACK_BYTES >> 20} MiB")

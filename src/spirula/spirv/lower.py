@@ -7,13 +7,13 @@ from spirula.hints import Final, final
 from spirula.ir import generated_opcodes as op
 from spirula.ir.generated_enums import Capability, StorageClass
 from spirula.ir.generated_grammar import ENUMERATIONS, EXTENDED
-from spirula.ir.grammar import name_of
+from spirula.ir.grammar import STRING, name_of
 from spirula.ir.module import EntryPoint, Module
 from spirula.ir.nodes import WHOLE, Decoration, Function, Location, Node, Type
 from spirula.ir.strings import text_of
 from spirula.spirv.binary import decode_words, encode_words
 from spirula.spirv.lower_function import FunctionReader
-from spirula.spirv.operands import NewerThanGrammar
+from spirula.spirv.operands import DECORATION, NewerThanGrammar
 from spirula.spirv.reader import Reader
 
 MAX_TYPE_NESTING: Final = 255
@@ -201,6 +201,9 @@ class ModuleReader:
             cursor.rest()
         else:
             decoration = self.reader.decoration(member)
+            if opcode == op.DecorateString or opcode == op.MemberDecorateString:
+                if not any(parameter.form == STRING for parameter in DECORATION.parameters(decoration.kind) or []):
+                    raise cursor.fault("the decoration takes no string")
         if decoration not in annotation.decorations:
             annotation.decorations += (decoration,)
 
