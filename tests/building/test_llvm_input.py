@@ -169,12 +169,12 @@ def test_code_that_was_vectorized_for_another_target(source, device, clang, form
         ("%x = atomicrmw add ptr %p, i8 1 monotonic", "32 and 64 bits"),
         ("%x = alloca [1000000000 x i32]\n store i8 0, ptr %x\n store ptr %x, ptr %p", "past the limit"),
         ("%x = call i32 @sinf(ptr %p)", "does not have the types of the built-in 'sinf'"),
+        ("%x = call i32 @llvm.umin.i32(i32 1, i64 2)", "does not match the declaration"),
     ],
 )
 def test_an_error_names_the_line_of_the_text(source, line, cause):
-    text = (
-        f"declare i32 @sinf(ptr)\ndefine void @k(ptr %p) {{\n  ; a comment\n  store i8 1, ptr %p\n{line}\nret void\n}}"
-    )
+    declared = "declare i32 @sinf(ptr) declare i32 @llvm.umin.i32(i32, i32)"
+    text = f"{declared}\ndefine void @k(ptr %p) {{\n  ; a comment\n  store i8 1, ptr %p\n{line}\nret void\n}}"
     with pytest.raises(spirula.Error, match=rf"kernel\.ll:5: in 'k': .*{cause}"):
         spirula.build(source(".ll", text))
 

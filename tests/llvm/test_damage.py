@@ -78,8 +78,9 @@ def test_newer_bitcode_is_named():
         ("!0 = !DILocation(line: 1, 2)", "1:27: expected the name of a field, found '2'"),
         ("!0 = !DILocation(line: 1x)", "1:24: expected an integer, found '1x'"),
         ("attributes #0 = { i32 }", "1:19: expected an attribute, found 'i32'"),
+        ("define void @f(ptr %p) {\n  store void null, ptr %p\n}", "2:14: a value cannot have the type void"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_messages(text, message):
     with pytest.raises(Error) as caught:

@@ -109,11 +109,14 @@ class ValueParser(TypeParser):
             raise self.error_at(position, f"this value has the type {found}, but {stated} is expected")
 
     def typed_value(self) -> Value:
-        return self.value(self.type())
+        type = self.type()
+        if type is types.VOID:
+            raise self.error("a value cannot have the type void")
+        return self.value(type)
 
     def next_value(self) -> Value:
         self.expect(token.COMMA)
-        return self.value(self.type())
+        return self.typed_value()
 
     def value(self, type: Type) -> Value:
         if type is types.METADATA:

@@ -258,6 +258,8 @@ class Body:
             return self.shapes.zero(call.type)
         # Metadata, such as the rounding mode of a constrained operation, has no value.
         arguments = [self.evaluate(one) for one in call.arguments if not isinstance(one, llvm.MetadataOperand)]
+        if name.startswith("llvm.") and call.details.function_type != callee.value_type:
+            raise Error(f"the call does not match the declaration of '{name}'")
         if callee.is_declaration:
             return builtins.call(self.context, name, call, arguments)
         return self.inline(callee, call, arguments)
