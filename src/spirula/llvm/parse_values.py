@@ -109,16 +109,15 @@ class ValueParser(TypeParser):
             raise self.error_at(position, f"this value has the type {found}, but {stated} is expected")
 
     def typed_value(self) -> Value:
-        type = self.type()
-        if type is types.VOID:
-            raise self.error("a value cannot have the type void")
-        return self.value(type)
+        return self.value(self.type())
 
     def next_value(self) -> Value:
         self.expect(token.COMMA)
-        return self.typed_value()
+        return self.value(self.type())
 
     def value(self, type: Type) -> Value:
+        if type is types.VOID:
+            raise self.error("a value cannot have the type void")
         if type is types.METADATA:
             return MetadataOperand(self.metadata())
         if self.kind != token.LOCAL:
